@@ -1,0 +1,7 @@
+//! `include_dir!` does not tell Cargo what it embeds.
+
+fn main() {
+    for folder in ["agents", "prompts", "docker", "data"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
+}

@@ -1,0 +1,5 @@
+//! Placement and the layout loop.
+
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {}

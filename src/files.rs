@@ -1,0 +1,140 @@
+//! Project files in memory, and the two ways in which they meet the disk.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::path::{Component, Path};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// Files by their relative, `/`-separated path.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "BTreeMap<String, Stored>", try_from = "BTreeMap<String, Stored>")]
+pub struct Files(pub BTreeMap<String, Vec<u8>>);
+
+impl Files {
+    pub fn insert(&mut self, path: impl Into<String>, content: impl Into<Vec<u8>>) {
+        self.0.insert(path.into(), content.into());
+    }
+
+    pub fn get(&self, path: &str) -> Option<&[u8]> {
+        self.0.get(path).map(Vec::as_slice)
+    }
+
+    pub fn text(&self, path: &str) -> Option<&str> {
+        str::from_utf8(self.get(path)?).ok()
+    }
+
+    /// Adds `other`, whose files win.
+    pub fn extend(&mut self, other: Files) {
+        self.0.extend(other.0);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.0.iter().map(|(path, content)| (path.as_str(), content.as_slice()))
+    }
+
+    /// Writes every file under `folder`, replacing what is there.
+    pub fn write_to(&self, folder: &Path) -> Result<()> {
+        self.iter().try_for_each(|(path, content)| {
+            if !stays_inside(path) {
+                return Err(Error::Input(format!("{path} would lie outside {}", folder.display())));
+            }
+            write_atomic(&folder.join(path), content)
+        })
+    }
+}
+
+impl schemars::JsonSchema for Files {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Files".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        BTreeMap::<String, Stored>::json_schema(generator)
+    }
+}
+
+/// Text stays readable in the record, so that replay can show a difference.
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(untagged)]
+enum Stored {
+    Text(String),
+    Binary { base64: String },
+}
+
+impl From<Files> for BTreeMap<String, Stored> {
+    fn from(files: Files) -> Self {
+        let store = |content| match String::from_utf8(content) {
+            Ok(text) => Stored::Text(text),
+            Err(error) => Stored::Binary { base64: STANDARD.encode(error.as_bytes()) },
+        };
+        files.0.into_iter().map(|(path, content)| (path, store(content))).collect()
+    }
+}
+
+impl TryFrom<BTreeMap<String, Stored>> for Files {
+    type Error = base64::DecodeError;
+
+    fn try_from(stored: BTreeMap<String, Stored>) -> Result<Self, Self::Error> {
+        let restore = |(path, content)| match content {
+            Stored::Text(text) => Ok((path, text.into_bytes())),
+            Stored::Binary { base64 } => Ok((path, STANDARD.decode(base64)?)),
+        };
+        stored.into_iter().map(restore).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+/// Whether a relative path names something below the folder that it is joined to.
+pub fn stays_inside(path: &str) -> bool {
+    !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+pub fn hash(content: impl AsRef<[u8]>) -> String {
+    blake3::hash(content.as_ref()).to_hex()[..32].to_owned()
+}
+
+/// Reads a user's file of at most `limit` bytes.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error::reading(path, cause))?;
+    if bytes.len() as u64 > limit {
+        return Err(Error::reading(path, format!("it is larger than the limit of {} KiB", limit / 1024)));
+    }
+    Ok(bytes)
+}
+
+/// Reads text that a user typed or saved, with `\n` line ends and no byte-order mark.
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let bytes = read_bytes(path, limit)?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed || text.contains('\0') {
+        return Err(Error::reading(path, "it is not UTF-8 text; save it as UTF-8"));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Replaces `path` in one step, so that a crash leaves the old content or the new.
+pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        // Opened like any new file, so that the user's umask decides who may read it.
+        let mut file =
+            tempfile::Builder::new().prefix(PARTIAL_PREFIX).make_in(folder, |name| std::fs::File::create_new(name))?;
+        if let Ok(existing) = path.metadata() {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.write_all(content)?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|cause| Error::writing(path, cause))
+}
+
+/// Starts the name of a file that [`write_atomic`] has not finished; a killed process can leave one.
+pub const PARTIAL_PREFIX: &str = ".pipeline-partial-";

@@ -1,0 +1,32 @@
+//! Turns a written hardware brief into a KiCad project that is proven to meet it.
+//! `docs/architecture.md` has the map.
+
+pub mod assets;
+pub mod batch;
+pub mod board;
+pub mod catalog;
+pub mod circuit;
+pub mod cli;
+pub mod documents;
+mod error;
+pub mod fab;
+pub mod files;
+pub mod firmware;
+pub mod geometry;
+pub mod kicad;
+pub mod knowledge;
+pub mod model;
+pub mod outcome;
+pub mod progress;
+pub mod project;
+pub mod report;
+pub mod requirements;
+pub mod router;
+pub mod rules;
+pub mod sandbox;
+pub mod schematic;
+pub mod script;
+pub mod settings;
+pub mod simulate;
+
+pub use error::{Error, Result};

@@ -1,0 +1,1 @@
+//! Existing KiCad projects.

@@ -1,0 +1,58 @@
+//! Settings: defaults, then the user's file, then the working folder's, then `PIPELINE_*` variables.
+
+use std::path::{Path, PathBuf};
+
+use config::{Config, Environment, File, FileFormat};
+use serde::Deserialize;
+
+use crate::assets::Assets;
+use crate::{Error, Result, board, catalog, files, model, sandbox};
+
+pub const FILE_NAME: &str = "pipeline.settings.toml";
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The folder whose `pipeline.toml`, `agents/`, `prompts/`, `docker/` and `data/` files replace ours.
+    pub overrides: Option<PathBuf>,
+    /// Where the catalog's index and other results that can be made again are kept.
+    pub cache: Option<PathBuf>,
+    pub model: model::Settings,
+    pub sandbox: sandbox::Settings,
+    pub catalog: catalog::Settings,
+    pub layout: board::Settings,
+}
+
+impl Settings {
+    pub fn load(folder: &Path) -> Result<Self> {
+        let personal = dirs::config_dir().map(|config| config.join("pipeline").join(FILE_NAME));
+        let mut builder = Config::builder();
+        for path in personal.into_iter().chain([folder.join(FILE_NAME)]).filter(|path| path.exists()) {
+            let text = files::read_text(&path, 1 << 20)?;
+            // Parsed alone first, so that a mistake is reported with its file and line.
+            toml::from_str::<Self>(&text).map_err(|cause| Error::reading(&path, cause))?;
+            builder = builder.add_source(File::from_str(&text, FileFormat::Toml));
+        }
+        // Other tools set PIPELINE_ID and the like, so only variables that name a setting count.
+        let ours = |name: &str| name.contains("__") || ["PIPELINE_OVERRIDES", "PIPELINE_CACHE"].contains(&name);
+        let variables = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .filter(|(name, _)| ours(name));
+        let environment = Environment::with_prefix("PIPELINE").prefix_separator("_").separator("__");
+        let mut settings: Self = builder
+            .add_source(environment.source(Some(variables.collect())))
+            .build()
+            .and_then(Config::try_deserialize)
+            .map_err(|cause| Error::Input(format!("a PIPELINE_* variable is wrong: {cause}")))?;
+        settings.overrides.get_or_insert_with(|| folder.to_owned());
+        Ok(settings)
+    }
+
+    pub fn assets(&self) -> Assets {
+        Assets::new(self.overrides.clone())
+    }
+
+    pub fn cache_folder(&self) -> PathBuf {
+        self.cache.clone().unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("pipeline"))
+    }
+}

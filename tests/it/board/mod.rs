@@ -1,0 +1,1 @@
+//! Placement and the layout loop.

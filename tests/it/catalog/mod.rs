@@ -1,0 +1,1 @@
+//! The index of symbols and footprints.

@@ -1,0 +1,21 @@
+//! One test binary, so that the library is linked once.
+
+mod batch;
+mod board;
+mod catalog;
+mod documents;
+mod fab;
+mod firmware;
+mod knowledge;
+mod model;
+mod project;
+mod report;
+mod requirements;
+mod router;
+mod rules;
+mod run;
+mod sandbox;
+mod schematic;
+mod script;
+mod simulate;
+mod support;
