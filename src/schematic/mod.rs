@@ -1,1 +1,53 @@
-//! The drafter.
+//! Draws a circuit as KiCad schematic sheets. No I/O, and the same circuit gives the same bytes.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::circuit::Circuit;
+use crate::files::Files;
+use crate::kicad::library::Library;
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Options {
+    /// The project's file stem.
+    pub name: String,
+    /// For the title block; the name when empty.
+    pub title: String,
+    /// Short design notes by block name, matched whatever the letter case and separators.
+    /// A note for no known block stands on its own.
+    pub notes: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Drawing {
+    /// The project's file stem: the root sheet is `NAME.kicad_sch`.
+    pub name: String,
+    /// The sheets, `NAME.kicad_pro`, both library tables and `libs/`.
+    pub files: Files,
+    /// By reference.
+    pub links: BTreeMap<String, Link>,
+}
+
+/// What a footprint must say to belong to its symbol.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Link {
+    /// The footprint's `path`: the UUIDs of the sub-sheet, if any, and of the symbol.
+    pub path: String,
+    /// The footprint's `sheetname`, such as `/` or `/Power/`.
+    pub sheet_name: String,
+    /// The footprint's `sheetfile`.
+    pub sheet_file: String,
+    /// Every field of the symbol but Reference, Value and Footprint.
+    pub fields: BTreeMap<String, String>,
+    /// KiCad's net name by pin number, as a board file spells it. Open pins have one too.
+    pub nets: BTreeMap<String, String>,
+}
+
+/// Draws `circuit`. It fails only when `library` lacks a symbol or a pin that the circuit uses.
+pub fn draft(_circuit: &Circuit, _library: &Library, _options: &Options) -> Result<Drawing> {
+    Err(Error::Environment("schematics cannot be drawn yet".into()))
+}
