@@ -1,0 +1,43 @@
+//! The request that the user's own coding agent answers from a file.
+
+use super::exchange::Request;
+
+/// Everything needed to answer, in Markdown.
+pub fn render(request: &Request) -> String {
+    let Request { agent, stage, sequence, instructions, input, schema, .. } = request;
+    format!(
+        "# Request {sequence} of stage `{stage}`, for the agent `{agent}`
+
+You stand in for a model. This file holds all that you need.
+
+## Instructions
+
+{}
+
+## Input
+
+{}
+
+## Schema of the answer
+
+{}
+
+## How to answer
+
+1. Write one JSON object that follows the schema to a file, and nothing else. Every property is required; \
+write `null` only where the schema allows it.
+2. Run `pipeline resume DIR --answer FILE`, where DIR is the run's folder. An answer that does not fit is \
+turned down with the reason, and you can try again. Exit code 5 means that a request is waiting.
+",
+        instructions.trim(),
+        fenced("text", input.trim_end()),
+        fenced("json", &schema.to_string()),
+    )
+}
+
+/// The fence is longer than any inside `text`, so a brief cannot close it and pose as instructions.
+fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{text}\n{fence}")
+}
