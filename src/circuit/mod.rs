@@ -1,15 +1,22 @@
 //! The one circuit model, filled from SKiDL or from a KiCad project. No I/O.
 
+mod decoupling;
 pub mod facts;
 mod finding;
+pub mod names;
+mod pins;
 pub mod quantity;
+mod role;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use decoupling::Decoupling;
 pub use finding::{Finding, Severity, has_errors};
+pub use pins::PinRole;
+pub use role::Role;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Circuit {
