@@ -1,1 +1,1 @@
-//! The container.
+mod jobs;
