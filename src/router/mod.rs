@@ -1,1 +1,64 @@
-//! The router.
+//! Routes the open connections of a KiCad board under the board's own rules.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::progress::Progress;
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Effort {
+    /// A few rounds on a coarse grid and no tidying: enough to compare placements.
+    Rank,
+    #[default]
+    Full,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub seed: u64,
+    /// When it runs out, the best board so far is returned.
+    pub time_limit: Option<Duration>,
+    /// Stops where an earlier run's time ran out ([`Routed::stopped_at`]), and so repeats its result.
+    pub stop_at_step: Option<u64>,
+    pub effort: Effort,
+    /// Ties a net's pours on different layers together with vias.
+    pub stitch: bool,
+}
+
+/// Two things on one net that no copper joins.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Open {
+    pub net: String,
+    /// A pad, such as `U1.7`, or a piece of copper and its position.
+    pub from: String,
+    pub to: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Routed {
+    /// The board's text with the new tracks and vias.
+    pub text: String,
+    pub open: Vec<Open>,
+    /// Of the new tracks.
+    pub length_mm: f64,
+    /// New vias.
+    pub vias: usize,
+    /// The step at which time ran out, if it did.
+    pub stopped_at: Option<u64>,
+    /// Custom rules that the router could not follow; KiCad's check still applies them.
+    pub unread_rules: Vec<String>,
+}
+
+/// Routes `board`, given the texts of its `.kicad_pro` and `.kicad_dru`, which may be empty.
+pub fn route(
+    _board: &str,
+    _project: &str,
+    _custom_rules: &str,
+    _options: &Options,
+    _progress: &Progress,
+) -> Result<Routed> {
+    Err(Error::Input("the router is not built yet".into()))
+}
