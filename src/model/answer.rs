@@ -52,12 +52,12 @@ fn unwrapped(text: &str) -> &str {
 fn explain(error: &ValidationError) -> Vec<String> {
     let place = error.instance_path().to_string();
     if let ValidationErrorKind::AnyOf { context } = error.kind() {
-        let closest = context
-            .iter()
-            .min_set_by_key(|errors| (errors.iter().filter(|inner| rules_out(inner, &place)).count(), errors.len()));
-        return match closest.as_slice() {
-            [only] => only.iter().flat_map(explain).collect(),
-            several => vec![several.iter().filter_map(|errors| errors.first()).flat_map(explain).join("; or ")],
+        let objections =
+            context.iter().map(|errors| errors.iter().filter(|inner| rules_out(inner, &place)).collect_vec());
+        let meant = context.iter().filter(|errors| !errors.iter().any(|inner| rules_out(inner, &place)));
+        return match meant.min_by_key(|errors| errors.len()) {
+            Some(errors) => errors.iter().flat_map(explain).collect(),
+            None => vec![shorten(&objections.flatten().flat_map(explain).unique().join("; or "), 800)],
         };
     }
     let value = shorten(&error.instance().to_string(), 60);

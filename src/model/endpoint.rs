@@ -131,7 +131,8 @@ async fn send(http: &reqwest::Client, request: reqwest::Request) -> Result<reqwe
 }
 
 fn check_key_may_go(model: &str, variable: &str, url: &Url, from_folder: bool, variables: &Variables) -> Result<()> {
-    if !variable.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
+    let looks_like_a_key = variable.len() > 30 && variable.contains(char::is_lowercase);
+    if looks_like_a_key || !variable.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
         return Err(Error::Input(format!("key_variable of {model} must be a variable's name, not the key itself")));
     }
     let host = url.host_str().unwrap_or_default();

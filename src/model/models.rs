@@ -112,6 +112,7 @@ impl Models {
     pub fn new(settings: &Settings, assets: &Assets, chosen: Option<Spec>, limits: Limits) -> Result<Self> {
         let prices = PriceList::load(assets, &settings.prices)?;
         let choice = Choice::new(settings, chosen, &prices).ok_or_else(|| Error::Environment(no_choice()))?;
+        let (timeout, first_backoff) = waits(settings)?;
         let mut back_ends = BTreeMap::new();
         for spec in choice.specs() {
             back_ends.extend(BackEnd::open(spec, settings)?.map(|back_end| (spec.clone(), back_end)));
@@ -121,9 +122,9 @@ impl Models {
             back_ends,
             prices,
             keys: split_keys(settings).0,
-            timeout: seconds("timeout_seconds", settings.timeout_seconds)?,
+            timeout,
             retries: settings.retries,
-            first_backoff: seconds("retry_seconds", settings.retry_seconds)?.min(LONGEST_BACKOFF),
+            first_backoff,
         };
         Ok(Self { setup: Arc::new(setup), limits, progress: Progress::default() })
     }
@@ -213,8 +214,7 @@ impl Models {
 /// What `doctor` says about models. Calls nobody and starts no program.
 pub fn diagnose(settings: &Settings) -> Vec<Finding> {
     let checked = Limits::new(settings, Some(settings.max_cost))
-        .and_then(|_| seconds("timeout_seconds", settings.timeout_seconds))
-        .and_then(|_| seconds("retry_seconds", settings.retry_seconds))
+        .and_then(|_| waits(settings))
         .and_then(|_| PriceList::load(&Assets::default(), &settings.prices));
     let prices = match checked {
         Ok(prices) => prices,
@@ -244,7 +244,12 @@ fn split_keys(settings: &Settings) -> (Keys, Variables) {
     settings.variables.split_keys(&settings.key_variables().collect_vec())
 }
 
-fn seconds(setting: &str, value: f64) -> Result<Duration> {
-    let span = Duration::try_from_secs_f64(value).ok().filter(|span| !span.is_zero());
-    span.ok_or_else(|| Error::Input(format!("model.{setting} must be more than zero, not {value}")))
+/// The timeout and the first backoff.
+fn waits(settings: &Settings) -> Result<(Duration, Duration)> {
+    let seconds = |setting: &str, value: f64| {
+        let span = Duration::try_from_secs_f64(value).ok().filter(|span| !span.is_zero());
+        span.ok_or_else(|| Error::Input(format!("model.{setting} must be more than zero, not {value}")))
+    };
+    let backoff = seconds("retry_seconds", settings.retry_seconds)?.min(LONGEST_BACKOFF);
+    Ok((seconds("timeout_seconds", settings.timeout_seconds)?, backoff))
 }
