@@ -20,7 +20,8 @@ pub struct Requirement {
 /// How code checks a requirement. The circuit must use the net names given here; ground is GND.
 /// Every quantity carries its unit: "500 mA", "1 kHz", "40 mm". An `expect` is written as "3.3 V +-5%",
 /// "9 V to 16 V", "<= 50 mV" or ">= 40 dB", and must hold at the corners of the parts' tolerances
-/// (resistors 1%, capacitors and inductors 5%, unless a part's value says otherwise).
+/// (resistors 1%, capacitors 5% up to 100 nF and 10% above, electrolytics and inductors 20%, unless a part's value
+/// says otherwise, as "10nF 1%" does).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Check {
@@ -85,7 +86,7 @@ pub enum Check {
         spacing: Option<String>,
     },
     /// Measured by ngspice on the real passives, diodes, transistors, op-amps, comparators and regulators.
-    /// Other chips only draw their supply current, so give what they drive as a condition.
+    /// Other chips are not simulated, so give what they drive as a condition.
     Simulated {
         measure: Measure,
         expect: String,
@@ -178,7 +179,7 @@ pub enum Measure {
     /// How many dB the response at `frequency` lies below the pass band, as a positive number.
     Attenuation { input: String, output: String, frequency: String },
     /// Where the response has fallen 3 dB from the pass band.
-    CornerFrequency { input: String, output: String, edge: Edge },
+    CornerFrequency { input: String, output: String, filter: Filter },
     /// Peak-to-peak ripple on a switching regulator's output, or behind a `square` condition. Give the load as a condition.
     Ripple { net: String },
     /// The 10% to 90% time of `output` after the `step` condition, rising or falling.
@@ -189,7 +190,7 @@ pub enum Measure {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Edge {
+pub enum Filter {
     LowPass,
     HighPass,
 }
