@@ -59,3 +59,11 @@ pub fn pipeline_json(folder: &Path, arguments: &[&str]) -> (i32, serde_json::Val
     let document = serde_json::from_slice(&output.stdout);
     (output.status.code().unwrap(), document.unwrap_or_else(|cause| panic!("{cause}: {output:?}")))
 }
+
+/// Replaces the first `old` in one of `files`, which must hold it.
+pub fn edit(files: &mut Files, path: &str, old: &str, new: &str) {
+    let text = files.text(path).unwrap();
+    assert!(text.contains(old), "{path} lacks {old}");
+    let edited = text.replacen(old, new, 1);
+    files.insert(path, edited);
+}
