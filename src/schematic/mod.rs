@@ -1,4 +1,30 @@
 //! Draws a circuit as KiCad schematic sheets. No I/O, and the same circuit gives the same bytes.
+//!
+//! `design` reads the circuit, `grow` wires it into clusters, `blocks` and `pages` arrange those, and `hierarchy`
+//! writes the files. The public modules write and measure single items, also for sheets that we did not draw.
+
+mod attach;
+mod blocks;
+mod canvas;
+mod convention;
+mod design;
+mod embed;
+pub mod extent;
+mod fields;
+mod flags;
+mod grow;
+mod hierarchy;
+mod naming;
+mod pages;
+pub mod pose;
+pub mod power;
+mod project;
+mod route;
+mod sheet;
+mod supplies;
+mod tags;
+pub mod text;
+pub mod write;
 
 use std::collections::BTreeMap;
 
@@ -8,7 +34,7 @@ use serde::{Deserialize, Serialize};
 use crate::circuit::Circuit;
 use crate::files::Files;
 use crate::kicad::library::Library;
-use crate::{Error, Result};
+use crate::Result;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -48,6 +74,10 @@ pub struct Link {
 }
 
 /// Draws `circuit`. It fails only when `library` lacks a symbol or a pin that the circuit uses.
-pub fn draft(_circuit: &Circuit, _library: &Library, _options: &Options) -> Result<Drawing> {
-    Err(Error::Environment("schematics cannot be drawn yet".into()))
+pub fn draft(circuit: &Circuit, library: &Library, options: &Options) -> Result<Drawing> {
+    let design = design::Design::new(circuit, &embed::symbols(circuit, library)?);
+    let mut clusters = grow::clusters(&design);
+    let flags = flags::place(&design, &mut clusters);
+    let blocks = blocks::gather(&design, clusters, flags, &options.notes);
+    hierarchy::assemble(&design, &blocks, &pages::paginate(&blocks), library, options)
 }

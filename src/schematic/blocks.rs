@@ -1,0 +1,153 @@
+//! Gathers clusters into titled blocks: one for each subcircuit, and for parts in none, one round each chip.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::canvas::Canvas;
+use super::design::{Design, Node, NodeId};
+use super::pose::Dir;
+use crate::circuit::Role;
+
+/// A subcircuit with more parts than this is divided as a flat circuit is.
+const LARGEST: usize = 70;
+
+pub struct Block {
+    pub title: String,
+    pub notes: Vec<String>,
+    /// In reading order.
+    pub clusters: Vec<Canvas>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Topic {
+    Power,
+    Around(NodeId),
+    Connectors,
+    Other,
+    Mechanical,
+    Whole,
+}
+
+pub fn gather(design: &Design, clusters: Vec<Canvas>, flags: Vec<(NodeId, Canvas)>, notes: &BTreeMap<String, String>) -> Vec<Block> {
+    let seed = |canvas: &Canvas| canvas.placed[0].node;
+    let mut home = vec![0; design.nodes.len()];
+    for (index, canvas) in clusters.iter().enumerate() {
+        canvas.placed.iter().for_each(|placed| home[placed.node] = index);
+    }
+    let sizes = design.nodes.iter().counts_by(|node| node.group);
+    let topics = topics(design, &clusters, &home);
+    let keys: Vec<(usize, Topic)> = (clusters.iter().zip(topics))
+        .map(|(canvas, topic)| {
+            let node = &design.nodes[seed(canvas)];
+            let divided = node.part.block.is_empty() || sizes[&node.group] > LARGEST;
+            (node.group, if divided { topic } else { Topic::Whole })
+        })
+        .collect();
+
+    let mut grouped: BTreeMap<(usize, Topic), Vec<Canvas>> = BTreeMap::new();
+    for (key, canvas) in keys.iter().zip(clusters).sorted_by_cached_key(|(_, canvas)| reading_order(design, canvas)) {
+        grouped.entry(*key).or_default().push(canvas);
+    }
+    for (node, canvas) in flags {
+        grouped.entry(keys[home[node]]).or_default().push(canvas);
+    }
+    let block = |((_, topic), clusters): ((usize, Topic), Vec<Canvas>)| {
+        Block { title: title(design, &design.nodes[seed(&clusters[0])], topic), notes: Vec::new(), clusters }
+    };
+    let mut blocks: Vec<Block> = grouped.into_iter().map(block).collect();
+    add_notes(&mut blocks, notes);
+    blocks
+}
+
+/// What each cluster is about. One that is built round no chip goes with the chip that it serves.
+fn topics(design: &Design, clusters: &[Canvas], home: &[usize]) -> Vec<Topic> {
+    let first_unit = |id: NodeId| id + 1 - design.nodes[id].unit as usize;
+    let own = |canvas: &Canvas| {
+        let (id, node) = (canvas.placed[0].node, &design.nodes[canvas.placed[0].node]);
+        let stage = canvas.placed.len() > 2 && !node.is_two_pin() && node.role != Role::Connector;
+        (node.role.is_ic() || stage || node.ports.len() > 8 && node.role != Role::Connector).then(|| Topic::Around(first_unit(id)))
+    };
+    let chips: Vec<Option<Topic>> = clusters.iter().map(own).collect();
+    let topic = |(canvas, chip): (&Canvas, &Option<Topic>)| {
+        let seed = &design.nodes[canvas.placed[0].node];
+        let signals = canvas.islands.iter().map(|island| island.net).filter(|&net| design.nets[net].is_signal());
+        let neighbours = signals.flat_map(|net| design.nets[net].ports.iter().map(|&(id, _)| id));
+        let mut served = seed.decouples.map(|(host, _)| host).into_iter().chain(neighbours);
+        let served = served.find_map(|id| chips[home[id]].filter(|_| design.nodes[id].group == seed.group));
+        chip.unwrap_or(match seed.role {
+            Role::Mechanical => Topic::Mechanical,
+            _ if seed.decouples.is_none() && design.only_rails(seed) => Topic::Power,
+            Role::Connector => Topic::Connectors,
+            _ => served.unwrap_or(if seed.ports.iter().any(|port| design.nets[port.net].pull() == Some(Dir::Up)) && canvas.islands.iter().all(|island| island.ports == design.nets[island.net].ports.len() || !design.nets[island.net].is_signal()) { Topic::Power } else { Topic::Other }),
+        })
+    };
+    let mut topics: Vec<Topic> = clusters.iter().zip(&chips).map(topic).collect();
+    // A small circuit reads best as one drawing.
+    if design.nodes.len() <= 24 && chips.iter().flatten().unique_by(|topic| format!("{topic:?}")).count() <= 1 {
+        topics.fill(Topic::Whole);
+    }
+    topics
+}
+
+/// Inlets, then the circuit, then outlets, then what only hangs on the rails.
+fn reading_order(design: &Design, canvas: &Canvas) -> (u8, NodeId) {
+    let (id, node) = (canvas.placed[0].node, &design.nodes[canvas.placed[0].node]);
+    let faces_right = node.ports.iter().any(|port| canvas.placed[0].pose.dir(port.out) == Dir::Right);
+    let rank = match node.role {
+        _ if node.converts_power() => 1,
+        Role::Connector | Role::Battery if design.only_rails(node) => 5,
+        Role::Connector if faces_right => 0,
+        Role::Connector => 4,
+        _ if design.only_rails(node) => 6 + u8::from(node.is_two_pin()),
+        _ if node.is_two_pin() => 3,
+        _ => 2,
+    };
+    (rank, id)
+}
+
+fn title(design: &Design, member: &Node, topic: Topic) -> String {
+    let own = match topic {
+        Topic::Whole => String::new(),
+        Topic::Power => "Power".into(),
+        Topic::Connectors => "Connectors".into(),
+        Topic::Other => "Other parts".into(),
+        Topic::Mechanical => "Mechanical".into(),
+        Topic::Around(id) => {
+            let part = design.nodes[id].part;
+            format!("{} ({})", part.value.chars().take(32).collect::<String>(), part.reference)
+        }
+    };
+    member.part.block.iter().map(|name| spoken(name)).chain((!own.is_empty()).then_some(own)).join(" / ")
+}
+
+/// `USB port` for `usb_port`.
+fn spoken(name: &str) -> String {
+    const INITIALS: [&str; 24] = [
+        "adc", "can", "cpu", "dac", "dc", "esd", "fpga", "gpio", "i2c", "i2s", "imu", "io", "jtag", "lcd", "ldo", "led", "mcu",
+        "pwm", "rf", "rtc", "spi", "swd", "uart", "usb",
+    ];
+    let word = |word: &str| if INITIALS.contains(&word) { word.to_uppercase() } else { word.to_owned() };
+    let words = name.split(['_', ' ', '\n']).filter(|word| !word.is_empty()).map(word).join(" ");
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+fn add_notes(blocks: &mut Vec<Block>, notes: &BTreeMap<String, String>) {
+    let key = |name: &str| name.chars().filter(|letter| letter.is_alphanumeric()).collect::<String>().to_lowercase();
+    let mut loose = Vec::new();
+    for (name, note) in notes.iter().filter(|(_, note)| !note.trim().is_empty()) {
+        let wanted = key(name);
+        let find = |fits: &dyn Fn(&str) -> bool| blocks.iter().position(|block| block.title.split(" / ").any(|own| fits(&key(own))));
+        // SKiDL numbers the calls of a subcircuit.
+        let found = find(&|own| own == wanted).or_else(|| find(&|own| own.trim_end_matches(|c: char| c.is_ascii_digit()) == wanted));
+        match found {
+            Some(index) => blocks[index].notes.push(note.clone()),
+            None if wanted.is_empty() => loose.push(note.clone()),
+            None => loose.push(format!("{}: {note}", spoken(name))),
+        }
+    }
+    if !loose.is_empty() {
+        blocks.push(Block { title: "Notes".into(), notes: loose, clusters: Vec::new() });
+    }
+}

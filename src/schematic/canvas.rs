@@ -1,0 +1,146 @@
+//! A cluster of wired parts while it is being drawn. After every step it is a complete and correct drawing.
+
+use super::design::{NetId, NodeId};
+use super::pose::{Dir, Pose, span, touches};
+use super::tags::Tag;
+use super::text::Spot;
+use crate::circuit::PinKind;
+use crate::geometry::{Nm, Point, Rect};
+
+/// What a choice costs the reader; one cell of wire costs 2.
+pub type Cost = i64;
+
+/// Kept free round a wire.
+pub const WIRE_GAP: Nm = Nm::from_mm(0.3);
+/// Kept free beside and above solids. Rows at the pitch of pins leave little room above.
+const SOLID_GAP: Point = Point::from_mm(0.9, 0.28);
+
+pub type IslandId = usize;
+
+/// Pins of one net that are joined by wires. Labels and power symbols join the islands of a net.
+#[derive(Debug, Clone, Copy)]
+pub struct Island {
+    pub net: NetId,
+    /// How many of the net's ports it holds; none once it is merged into another.
+    pub ports: usize,
+    /// The side to which it grows.
+    pub heading: Dir,
+    pub reach: Reach,
+}
+
+/// What may be wired to an island of a supply rail.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Nothing,
+    /// The capacitors of the part whose pin it is.
+    Decoupling,
+    /// The rail is the subject here, as at a regulator: capacitors, series parts and connectors.
+    Trunk,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Placed {
+    pub node: NodeId,
+    pub pose: Pose,
+    /// The reference and the value.
+    pub fields: [Spot; 2],
+}
+
+/// A connected pin.
+#[derive(Debug, Clone, Copy)]
+pub struct End {
+    pub pin: Point,
+    /// Where other wires may start: the far end of the pin's stub, if it has one.
+    pub at: Point,
+    pub out: Dir,
+    pub island: IslandId,
+    pub node: NodeId,
+    pub kind: PinKind,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Wire {
+    pub line: Rect,
+    pub island: IslandId,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Canvas {
+    pub placed: Vec<Placed>,
+    /// Bodies, pins and fields.
+    pub solids: Vec<Rect>,
+    pub wires: Vec<Wire>,
+    pub ends: Vec<End>,
+    pub islands: Vec<Island>,
+    pub tags: Vec<Tag>,
+}
+
+impl Canvas {
+    pub fn all_solids(&self) -> impl Iterator<Item = Rect> {
+        self.solids.iter().copied().chain(self.tags.iter().flat_map(|tag| tag.solids))
+    }
+
+    /// Every wire, those of tags included, and every bare pin as a wire of no length.
+    pub fn all_wires(&self) -> impl Iterator<Item = Wire> {
+        let bare = self.ends.iter().filter(|end| end.at == end.pin);
+        let bare = bare.map(|end| Wire { line: span(end.at, end.at), island: end.island });
+        self.wires.iter().copied().chain(bare).chain(self.tags.iter().flat_map(Tag::wires))
+    }
+
+    pub fn ends_of(&self, island: IslandId) -> impl Iterator<Item = &End> {
+        self.ends.iter().filter(move |end| end.island == island)
+    }
+
+    /// Where a wire may join the island: its ends, and its wires other than stubs.
+    pub fn lines_of(&self, island: IslandId) -> Vec<Rect> {
+        let is_stub = |line| self.ends_of(island).any(|end| span(end.pin, end.at) == line);
+        let wires = self.wires.iter().filter(|wire| wire.island == island && !is_stub(wire.line));
+        self.ends_of(island).map(|end| span(end.at, end.at)).chain(wires.map(|wire| wire.line)).collect()
+    }
+
+    pub fn islands_of(&self, net: NetId) -> impl Iterator<Item = IslandId> {
+        (0..self.islands.len()).filter(move |&id| self.islands[id].net == net && self.islands[id].ports > 0)
+    }
+
+    pub fn has_room_for(&self, solid: Rect) -> bool {
+        let (padded, near) = (Rect { min: solid.min - SOLID_GAP, max: solid.max + SOLID_GAP }, solid.grown(WIRE_GAP));
+        !self.all_solids().any(|other| other.overlaps(padded)) && !self.all_wires().any(|wire| near.overlaps(wire.line))
+    }
+
+    /// Whether a wire along `line` would meet no solid, and no other wire than those that `may_touch`.
+    pub fn has_room_for_wire(&self, line: Rect, may_touch: impl Fn(Wire) -> bool) -> bool {
+        let near = line.grown(WIRE_GAP);
+        !self.all_solids().any(|solid| solid.overlaps(near))
+            && self.all_wires().all(|wire| !touches(wire.line, line) || may_touch(wire))
+    }
+
+    pub fn add_wire(&mut self, from: Point, to: Point, island: IslandId) {
+        if from != to {
+            self.wires.push(Wire { line: span(from, to), island });
+        }
+    }
+
+    pub fn lift_tags(&mut self, island: IslandId) {
+        self.tags.retain(|tag| tag.island != island);
+    }
+
+    /// Makes `from` part of `into`, after a wire has joined them.
+    pub fn merge(&mut self, from: IslandId, into: IslandId) {
+        let wires = self.wires.iter_mut().map(|wire| &mut wire.island);
+        for island in wires.chain(self.ends.iter_mut().map(|end| &mut end.island)).filter(|island| **island == from) {
+            *island = into;
+        }
+        self.islands[into].ports += std::mem::take(&mut self.islands[from].ports);
+        self.islands[into].reach = self.islands[into].reach.max(self.islands[from].reach);
+    }
+
+    pub fn bounds(&self) -> Rect {
+        self.all_solids().chain(self.all_wires().map(|wire| wire.line)).reduce(Rect::union).unwrap_or_default()
+    }
+}
+
+/// The grid points of a wire.
+pub fn points_of(line: Rect) -> impl Iterator<Item = Point> {
+    let along = if line.width() > Nm(0) { Dir::Right } else { Dir::Down };
+    (0..).map(move |step| line.min + along.cells(step)).take_while(move |&point| line.contains(point))
+}
