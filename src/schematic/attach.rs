@@ -100,7 +100,12 @@ impl Attempt<'_> {
             goals.extend(others.take(2).map(|island| (island, LABELS)));
         } else if port != self.port && node.is_two_pin() {
             let price = if convention::carries_power(self.design, self.node) { LABELS } else { SYMBOLS };
-            goals.extend(others.filter(|&island| canvas.islands[island].reach == Reach::Trunk).take(1).map(|island| (island, price)));
+            goals.extend(
+                others
+                    .filter(|&island| canvas.islands[island].reach == Reach::Trunk)
+                    .take(1)
+                    .map(|island| (island, price)),
+            );
         }
         goals
     }
@@ -120,7 +125,11 @@ impl Attempt<'_> {
             };
             Stance { pose, cost: cost + lie, solids: node.solids(pose), fields: fields::choices(node, pose) }
         };
-        convention::stances(self.design, node).into_iter().map(stance).filter(|stance| stance.cost < self.budget).collect()
+        convention::stances(self.design, node)
+            .into_iter()
+            .map(stance)
+            .filter(|stance| stance.cost < self.budget)
+            .collect()
     }
 
     /// Every stance at every second grid point near the island, by the least that it could cost.
@@ -137,7 +146,9 @@ impl Attempt<'_> {
             lines.iter().map(|&line| price(cells_to(point, line))).min().unwrap_or(0)
         };
         let (origin, area) = (lines[0].min, lines.iter().copied().fold(lines[0], Rect::union));
-        let steps = |from: Nm, to: Nm, reach: i64| (from.0 / cells(2).0 - reach / 2..=to.0 / cells(2).0 + reach / 2).map(|step| cells(step * 2));
+        let steps = |from: Nm, to: Nm, reach: i64| {
+            (from.0 / cells(2).0 - reach / 2..=to.0 / cells(2).0 + reach / 2).map(|step| cells(step * 2))
+        };
         let (first, last) = (area.min - origin, area.max - origin);
         let heading = canvas.islands[self.island].heading;
         let mut poses = Vec::new();
@@ -175,7 +186,8 @@ impl Attempt<'_> {
             };
             canvas.has_room_for_wire(span(pin, end), lands)
         };
-        stance.solids.iter().all(|solid| canvas.has_room_for(solid.moved(at))) && node.ports.iter().zip(goals).all(pin_is_free)
+        stance.solids.iter().all(|solid| canvas.has_room_for(solid.moved(at)))
+            && node.ports.iter().zip(goals).all(pin_is_free)
     }
 
     fn draw(
@@ -191,7 +203,14 @@ impl Attempt<'_> {
         let mut canvas = base.clone();
         let first = canvas.ends.len();
         let heading = canvas.islands[self.island].heading;
-        put(design, &mut canvas, self.node, stance.pose.moved(at), stance.solids.iter().map(|solid| solid.moved(at)), heading);
+        put(
+            design,
+            &mut canvas,
+            self.node,
+            stance.pose.moved(at),
+            stance.solids.iter().map(|solid| solid.moved(at)),
+            heading,
+        );
         let origin = base.lines_of(self.island)[0].min;
         let mut cost = stance.cost + self.behind(canvas.ends[first + self.port].at, origin, heading);
 
@@ -244,7 +263,12 @@ fn put(design: &Design, canvas: &mut Canvas, id: NodeId, pose: Pose, solids: imp
             () if node.role.is_ic() => Reach::Decoupling,
             () => Reach::Nothing,
         };
-        canvas.islands.push(Island { net: port.net, ports: 1, heading: convention::heading(node, port.kind, out, heading), reach });
+        canvas.islands.push(Island {
+            net: port.net,
+            ports: 1,
+            heading: convention::heading(node, port.kind, out, heading),
+            reach,
+        });
         let (pin, at) = (pose.point(port.at), pose.point(port.end()));
         canvas.ends.push(End { pin, at, out, island, node: id, kind: port.kind });
         canvas.add_wire(pin, at, island);
@@ -266,7 +290,8 @@ fn join_own_pins(design: &Design, canvas: &mut Canvas, first: usize) {
         let same_net = a.island != b.island && canvas.islands[a.island].net == canvas.islands[b.island].net;
         let near = line.width().min(line.height()) == Nm(0) && line.width() + line.height() <= cells(12);
         let own = |wire: super::canvas::Wire| [a.island, b.island].contains(&wire.island);
-        if same_net && a.out == b.out && near && !design.nodes[a.node].irregular && canvas.has_room_for_wire(line, own) {
+        if same_net && a.out == b.out && near && !design.nodes[a.node].irregular && canvas.has_room_for_wire(line, own)
+        {
             canvas.add_wire(a.at, b.at, a.island);
             canvas.merge(b.island, a.island);
         }
@@ -289,7 +314,9 @@ pub fn start(design: &Design, id: NodeId, pose: Pose) -> Canvas {
 /// Gives the node that `start` put down its fields.
 pub fn name_first(design: &Design, canvas: &mut Canvas, id: NodeId, pose: Pose, lanes: &Lanes) {
     let node = &design.nodes[id];
-    let spots = fields::best(canvas, node, &fields::choices(node, pose), Point::default(), |solid| lanes.toll(solid, |_| false));
+    let spots = fields::best(canvas, node, &fields::choices(node, pose), Point::default(), |solid| {
+        lanes.toll(solid, |_| false)
+    });
     let spots = spots.map_or_else(|| fields::overhead(canvas), |(_, spots)| spots);
     add_fields(design, canvas, id, pose, spots);
 }

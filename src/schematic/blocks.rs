@@ -29,7 +29,12 @@ enum Topic {
     Whole,
 }
 
-pub fn gather(design: &Design, clusters: Vec<Canvas>, flags: Vec<(NodeId, Canvas)>, notes: &BTreeMap<String, String>) -> Vec<Block> {
+pub fn gather(
+    design: &Design,
+    clusters: Vec<Canvas>,
+    flags: Vec<(NodeId, Canvas)>,
+    notes: &BTreeMap<String, String>,
+) -> Vec<Block> {
     let seed = |canvas: &Canvas| canvas.placed[0].node;
     let mut home = vec![0; design.nodes.len()];
     for (index, canvas) in clusters.iter().enumerate() {
@@ -52,8 +57,10 @@ pub fn gather(design: &Design, clusters: Vec<Canvas>, flags: Vec<(NodeId, Canvas
     for (node, canvas) in flags {
         grouped.entry(keys[home[node]]).or_default().push(canvas);
     }
-    let block = |((_, topic), clusters): ((usize, Topic), Vec<Canvas>)| {
-        Block { title: title(design, &design.nodes[seed(&clusters[0])], topic), notes: Vec::new(), clusters }
+    let block = |((_, topic), clusters): ((usize, Topic), Vec<Canvas>)| Block {
+        title: title(design, &design.nodes[seed(&clusters[0])], topic),
+        notes: Vec::new(),
+        clusters,
     };
     let mut blocks: Vec<Block> = grouped.into_iter().map(block).collect();
     add_notes(&mut blocks, notes);
@@ -66,7 +73,8 @@ fn topics(design: &Design, clusters: &[Canvas], home: &[usize]) -> Vec<Topic> {
     let own = |canvas: &Canvas| {
         let (id, node) = (canvas.placed[0].node, &design.nodes[canvas.placed[0].node]);
         let stage = canvas.placed.len() > 2 && !node.is_two_pin() && node.role != Role::Connector;
-        (node.role.is_ic() || stage || node.ports.len() > 8 && node.role != Role::Connector).then(|| Topic::Around(first_unit(id)))
+        (node.role.is_ic() || stage || node.ports.len() > 8 && node.role != Role::Connector)
+            .then(|| Topic::Around(first_unit(id)))
     };
     let chips: Vec<Option<Topic>> = clusters.iter().map(own).collect();
     let topic = |(canvas, chip): (&Canvas, &Option<Topic>)| {
@@ -79,7 +87,17 @@ fn topics(design: &Design, clusters: &[Canvas], home: &[usize]) -> Vec<Topic> {
             Role::Mechanical => Topic::Mechanical,
             _ if seed.decouples.is_none() && design.only_rails(seed) => Topic::Power,
             Role::Connector => Topic::Connectors,
-            _ => served.unwrap_or(if seed.ports.iter().any(|port| design.nets[port.net].pull() == Some(Dir::Up)) && canvas.islands.iter().all(|island| island.ports == design.nets[island.net].ports.len() || !design.nets[island.net].is_signal()) { Topic::Power } else { Topic::Other }),
+            _ => served.unwrap_or(
+                if seed.ports.iter().any(|port| design.nets[port.net].pull() == Some(Dir::Up))
+                    && canvas.islands.iter().all(|island| {
+                        island.ports == design.nets[island.net].ports.len() || !design.nets[island.net].is_signal()
+                    })
+                {
+                    Topic::Power
+                } else {
+                    Topic::Other
+                },
+            ),
         })
     };
     let mut topics: Vec<Topic> = clusters.iter().zip(&chips).map(topic).collect();
@@ -124,8 +142,8 @@ fn title(design: &Design, member: &Node, topic: Topic) -> String {
 /// `USB port` for `usb_port`.
 fn spoken(name: &str) -> String {
     const INITIALS: [&str; 24] = [
-        "adc", "can", "cpu", "dac", "dc", "esd", "fpga", "gpio", "i2c", "i2s", "imu", "io", "jtag", "lcd", "ldo", "led", "mcu",
-        "pwm", "rf", "rtc", "spi", "swd", "uart", "usb",
+        "adc", "can", "cpu", "dac", "dc", "esd", "fpga", "gpio", "i2c", "i2s", "imu", "io", "jtag", "lcd", "ldo",
+        "led", "mcu", "pwm", "rf", "rtc", "spi", "swd", "uart", "usb",
     ];
     let word = |word: &str| if INITIALS.contains(&word) { word.to_uppercase() } else { word.to_owned() };
     let words = name.split(['_', ' ', '\n']).filter(|word| !word.is_empty()).map(word).join(" ");
@@ -138,9 +156,12 @@ fn add_notes(blocks: &mut Vec<Block>, notes: &BTreeMap<String, String>) {
     let mut loose = Vec::new();
     for (name, note) in notes.iter().filter(|(_, note)| !note.trim().is_empty()) {
         let wanted = key(name);
-        let find = |fits: &dyn Fn(&str) -> bool| blocks.iter().position(|block| block.title.split(" / ").any(|own| fits(&key(own))));
+        let find = |fits: &dyn Fn(&str) -> bool| {
+            blocks.iter().position(|block| block.title.split(" / ").any(|own| fits(&key(own))))
+        };
         // SKiDL numbers the calls of a subcircuit.
-        let found = find(&|own| own == wanted).or_else(|| find(&|own| own.trim_end_matches(|c: char| c.is_ascii_digit()) == wanted));
+        let found = find(&|own| own == wanted)
+            .or_else(|| find(&|own| own.trim_end_matches(|c: char| c.is_ascii_digit()) == wanted));
         match found {
             Some(index) => blocks[index].notes.push(note.clone()),
             None if wanted.is_empty() => loose.push(note.clone()),

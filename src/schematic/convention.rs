@@ -30,7 +30,10 @@ pub fn stances(design: &Design, node: &Node) -> Vec<(Pose, Cost)> {
             level.into_iter().chain(quarters.map(|pose| (pose, turn))).collect()
         }
     };
-    poses.into_iter().map(|(pose, cost)| (pose, cost + if node.is_two_pin() { 0 } else { rails(design, node, pose) })).collect()
+    poses
+        .into_iter()
+        .map(|(pose, cost)| (pose, cost + if node.is_two_pin() { 0 } else { rails(design, node, pose) }))
+        .collect()
 }
 
 /// The price of rail pins that point the wrong way, or lie on the wrong side of their neighbours.
@@ -56,7 +59,8 @@ pub fn carries_power(design: &Design, id: NodeId) -> bool {
     let node = &design.nodes[id];
     let nets = [0, 1].map(|port| &design.nets[node.ports[port].net]);
     let signal = node.ports.iter().find(|port| design.nets[port.net].is_signal());
-    let beside = |wanted: fn(Role) -> bool| signal.is_some_and(|port| design.nodes_on(port.net).any(|other| wanted(other.role)));
+    let beside =
+        |wanted: fn(Role) -> bool| signal.is_some_and(|port| design.nodes_on(port.net).any(|other| wanted(other.role)));
     match node.role {
         _ if nets.iter().any(|net| net.is_ground()) => false,
         role if signal.is_none() => !role.is_capacitor() && nets[0].pull() == nets[1].pull(),
@@ -91,7 +95,15 @@ pub fn string_ends(design: &Design, from: NodeId, net: NetId) -> Option<Dir> {
 
 /// The price of a two-pin part that leads from its port `near` on `island` towards `leads`.
 /// `upright` says that the island is nothing but a pin that points that way; `bridges` that both nets are drawn.
-pub fn lie(design: &Design, id: NodeId, near: usize, island: Island, leads: Dir, upright: Option<Dir>, bridges: bool) -> Cost {
+pub fn lie(
+    design: &Design,
+    id: NodeId,
+    near: usize,
+    island: Island,
+    leads: Dir,
+    upright: Option<Dir>,
+    bridges: bool,
+) -> Cost {
     let far = design.far(id, near);
     let pull = match design.nets[island.net].pull() {
         _ if carries_power(design, id) => None,

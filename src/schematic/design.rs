@@ -123,7 +123,8 @@ impl Node<'_> {
     pub fn solids(&self, pose: Pose) -> Vec<Rect> {
         let symbol = &self.embedded.symbol;
         let body = extent::body(symbol, self.unit, 1).into_iter().map(|rect| pose.rect(rect));
-        let pins = self.pins().filter(|pin| !pin.hidden && pin.length > extent::TIP).map(|pin| extent::pin(symbol, pin, pose));
+        let pins =
+            self.pins().filter(|pin| !pin.hidden && pin.length > extent::TIP).map(|pin| extent::pin(symbol, pin, pose));
         let open = self.pins().filter(|pin| self.ports.iter().all(|port| port.at != pin.at));
         body.chain(pins).chain(open.map(|pin| extent::no_connect(pose.point(pin.at)))).collect()
     }
@@ -134,7 +135,9 @@ impl Node<'_> {
         let visible: Vec<_> = self.pins().filter(|pin| !pin.hidden).map(|pin| (pin.at, extent::outward(pin))).collect();
         for port in &mut self.ports {
             let shares_side = visible.iter().any(|&(at, out)| out == port.out && at != port.at);
-            let clear = |&stub: &i64| !solids.iter().any(|solid| solid.grown(WIRE_GAP).contains(port.at + port.out.cells(stub)));
+            let clear = |&stub: &i64| {
+                !solids.iter().any(|solid| solid.grown(WIRE_GAP).contains(port.at + port.out.cells(stub)))
+            };
             let stub = [0, 2, 4].into_iter().skip(usize::from(shares_side)).find(clear);
             port.stub = stub.unwrap_or(0);
             self.irregular |= stub.is_none() || !on_grid(port.at);
@@ -264,7 +267,8 @@ fn node<'a>(
         ports,
         no_connects: no_connects.into_iter().unique().collect(),
         body: body.unwrap_or_default(),
-        widths: [&naming::shown_reference(&part.reference, symbol, unit), &part.value].map(|words| text::width(words, SIZE)),
+        widths: [&naming::shown_reference(&part.reference, symbol, unit), &part.value]
+            .map(|words| text::width(words, SIZE)),
         irregular: false,
         decouples: None,
     };

@@ -69,7 +69,8 @@ impl<'a> Pins<'a> {
 
 fn adapted(part: &Part, stock: &Embedded) -> Result<Option<Embedded>> {
     let symbol = &stock.symbol;
-    let known: Vec<String> = symbol.pins.iter().flat_map(|pin| pin.numbers().into_iter().chain([pin.number.clone()])).collect();
+    let known: Vec<String> =
+        symbol.pins.iter().flat_map(|pin| pin.numbers().into_iter().chain([pin.number.clone()])).collect();
     if let Some(pin) = part.pins.iter().find(|pin| pin.net.is_some() && !known.contains(&pin.number)) {
         return Err(Error::Input(format!("{}: the symbol {} has no pin {}", part.reference, part.symbol, pin.number)));
     }
@@ -114,7 +115,8 @@ fn adapted(part: &Part, stock: &Embedded) -> Result<Option<Embedded>> {
         return Ok(None);
     }
     let root = sexpr::parse(&stock.text).map_err(|cause| Error::Input(format!("{}: {cause}", stock.id)))?;
-    let nodes: Vec<&Node> = [&root].into_iter().chain(root.children("symbol")).flat_map(|unit| unit.children("pin")).collect();
+    let nodes: Vec<&Node> =
+        [&root].into_iter().chain(root.children("symbol")).flat_map(|unit| unit.children("pin")).collect();
     let mut patch = Patch::new(&stock.text);
     for (index, replacement) in changes {
         patch.replace(nodes[index], replacement.iter().map(pin_text).collect::<String>());

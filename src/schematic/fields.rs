@@ -22,7 +22,8 @@ pub fn choices(node: &Node, pose: Pose) -> Vec<(Cost, [Spot; 2])> {
     let running = |x, y, runs| Spot::running(Point::new(x, y), runs);
     let stack = |x, y, runs| [running(x, y, runs), running(x, y + line, runs)];
     let centred = |first, second| [first, second].map(|y| Spot::centred(Point::new(middle.x, y)));
-    let (beside_right, beside_left) = (stack(right, middle.y - cells(1), Dir::Right), stack(left, middle.y - cells(1), Dir::Left));
+    let (beside_right, beside_left) =
+        (stack(right, middle.y - cells(1), Dir::Right), stack(left, middle.y - cells(1), Dir::Left));
     let (above, below, astride) = (centred(top - line, top), centred(bottom, bottom + line), centred(top, bottom));
     let row = |y| {
         let start = snap_down(middle.x - (node.widths[0] + node.widths[1]) / 2);
@@ -31,7 +32,14 @@ pub fn choices(node: &Node, pose: Pose) -> Vec<(Cost, [Spot; 2])> {
     match lead {
         Some((_, out)) if out.is_horizontal() => {
             let on_wire = |y| [running(left, y, Dir::Left), running(right, y, Dir::Right)];
-            vec![(0, above), (1, astride), (4, below), (5, row(top)), (7, row(bottom)), (9, on_wire(middle.y - cells(1)))]
+            vec![
+                (0, above),
+                (1, astride),
+                (4, below),
+                (5, row(top)),
+                (7, row(bottom)),
+                (9, on_wire(middle.y - cells(1))),
+            ]
         }
         Some(_) => vec![
             (0, beside_right),
@@ -41,7 +49,9 @@ pub fn choices(node: &Node, pose: Pose) -> Vec<(Cost, [Spot; 2])> {
         ],
         None => {
             let (inner_left, inner_right) = (snap_down(body.min.x), snap_up(body.max.x));
-            let upright = || node.ports.iter().filter(|port| !pose.dir(port.out).is_horizontal()).map(|port| pose.point(port.at).x);
+            let upright = || {
+                node.ports.iter().filter(|port| !pose.dir(port.out).is_horizontal()).map(|port| pose.point(port.at).x)
+            };
             let past = upright().max().map_or(middle.x, |x| x + line);
             let before = upright().min().map_or(middle.x, |x| x - line);
             let side = if node.role.is_transistor() { 0 } else { 6 };

@@ -29,7 +29,8 @@ pub fn place(design: &Design, clusters: &mut [Canvas]) -> Vec<(NodeId, Canvas)> 
 
 fn alone(design: &Design, id: NetId) -> Canvas {
     let net = &design.nets[id];
-    let (style, points) = net.power.map_or((Style::Label(Shape::Passive), Dir::Right), |power| (Style::Power(power), power.points()));
+    let (style, points) =
+        net.power.map_or((Style::Label(Shape::Passive), Dir::Right), |power| (Style::Power(power), power.points()));
     let (flag, end) = (Point::default(), points.cells(2));
     let flag_points = if points == Dir::Up { Dir::Down } else { Dir::Up };
     Canvas {

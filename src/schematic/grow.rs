@@ -89,7 +89,9 @@ impl Grower<'_> {
         self.settle(&mut canvas, &lanes);
         attach::name_first(design, &mut canvas, seed, pose, &lanes);
         self.close(&mut canvas, &lanes, |net, _| design.nets[net].is_signal().then_some(80));
-        self.close(&mut canvas, &lanes, |net, reach| (reach == Reach::Trunk && !design.nets[net].is_ground()).then_some(40));
+        self.close(&mut canvas, &lanes, |net, reach| {
+            (reach == Reach::Trunk && !design.nets[net].is_ground()).then_some(40)
+        });
 
         let mut failed = BTreeSet::new();
         for last in [Turn::Connector, Turn::Feedback] {
@@ -129,7 +131,9 @@ impl Grower<'_> {
         let price = |&(pose, cost): &(Pose, Cost)| {
             let out = |port: usize| pose.dir(node.ports[port].out);
             if node.is_two_pin() {
-                let pull = |port: usize| design.nets[node.ports[port].net].pull().filter(|_| !convention::carries_power(design, seed));
+                let pull = |port: usize| {
+                    design.nets[node.ports[port].net].pull().filter(|_| !convention::carries_power(design, seed))
+                };
                 let rank = |port: usize| design.nets[node.ports[port].net].power;
                 return match (pull(0), pull(1)) {
                     (None, None) => Cost::from(out(usize::from(node.ports[0].is_cathode)) != Dir::Left),
@@ -139,11 +143,18 @@ impl Grower<'_> {
                 };
             }
             // A connector that feeds something faces it.
-            let feeds = design.only_rails(node) || node.ports.iter().any(|port| self.waiting(port.net, seed).next().is_some() && design.nets[port.net].is_signal());
+            let feeds = design.only_rails(node)
+                || node
+                    .ports
+                    .iter()
+                    .any(|port| self.waiting(port.net, seed).next().is_some() && design.nets[port.net].is_signal());
             let faces_left = !node.ports.is_empty() && (0..node.ports.len()).all(|port| out(port) != Dir::Right);
             cost + 4 * Cost::from(node.role == Role::Connector && feeds && faces_left)
         };
-        convention::stances(design, node).iter().min_by_key(|stance| price(stance)).map_or_else(Pose::default, |&(pose, _)| pose)
+        convention::stances(design, node)
+            .iter()
+            .min_by_key(|stance| price(stance))
+            .map_or_else(Pose::default, |&(pose, _)| pose)
     }
 
     /// The ports on `net` of nodes that could still join the cluster of `seed`.
@@ -155,7 +166,12 @@ impl Grower<'_> {
         self.design.nets[net].ports.iter().copied().filter(free)
     }
 
-    fn candidates(&self, canvas: &Canvas, island: IslandId, seed: NodeId) -> impl Iterator<Item = (Turn, NodeId, usize)> {
+    fn candidates(
+        &self,
+        canvas: &Canvas,
+        island: IslandId,
+        seed: NodeId,
+    ) -> impl Iterator<Item = (Turn, NodeId, usize)> {
         let own = canvas.islands[island];
         let open = self.design.nets[own.net].is_signal() || own.reach > Reach::Nothing && own.ports < ROW;
         let waiting = open.then(|| self.waiting(own.net, seed)).into_iter().flatten();
@@ -165,7 +181,9 @@ impl Grower<'_> {
     fn turn(&self, canvas: &Canvas, island: IslandId, id: NodeId, port: usize, seed: NodeId) -> Option<Turn> {
         let (design, node, own) = (self.design, &self.design.nodes[id], canvas.islands[island]);
         let on_rail = !design.nets[own.net].is_signal();
-        let in_row = design.nodes[seed].is_two_pin() && design.nodes[seed].role.is_capacitor() && design.only_rails(&design.nodes[seed]);
+        let in_row = design.nodes[seed].is_two_pin()
+            && design.nodes[seed].role.is_capacitor()
+            && design.only_rails(&design.nodes[seed]);
         if !node.is_two_pin() {
             let plug = matches!(node.role, Role::Connector | Role::Battery | Role::TestPoint);
             let one_rail = || node.ports.iter().all(|port| port.net == own.net || design.nets[port.net].is_ground());
@@ -206,7 +224,8 @@ impl Grower<'_> {
         let (design, own) = (self.design, canvas.islands[island]);
         let host_of = |id: NodeId| design.nodes[id].decouples.map(|(host, _)| host);
         if in_row {
-            return host_of(id) == host_of(seed) && design.nodes[id].ports.iter().all(|port| design.nodes[seed].has_net(port.net));
+            return host_of(id) == host_of(seed)
+                && design.nodes[id].ports.iter().all(|port| design.nodes[seed].has_net(port.net));
         }
         match (own.reach, design.nodes[id].decouples) {
             (Reach::Trunk, None) => true,
@@ -227,7 +246,8 @@ impl Grower<'_> {
         let design = self.design;
         let urgency = |&index: &usize| {
             let end = canvas.ends[index];
-            let candidates = self.candidates(canvas, end.island, seed).filter(|&(_, id, _)| design.nodes[id].is_two_pin());
+            let candidates =
+                self.candidates(canvas, end.island, seed).filter(|&(_, id, _)| design.nodes[id].is_two_pin());
             let (mut power, mut rises, mut hangs) = (canvas.islands[end.island].reach == Reach::Trunk, false, false);
             for (_, id, port) in candidates {
                 let pull = convention::string_ends(design, id, design.far(id, port));
@@ -255,9 +275,20 @@ impl Grower<'_> {
         Lanes(canvas.ends.iter().filter(waits).map(lane).collect())
     }
 
-    fn attach(&mut self, canvas: &mut Canvas, seed: NodeId, turn: Turn, node: NodeId, port: usize, island: IslandId) -> bool {
+    fn attach(
+        &mut self,
+        canvas: &mut Canvas,
+        seed: NodeId,
+        turn: Turn,
+        node: NodeId,
+        port: usize,
+        island: IslandId,
+    ) -> bool {
         let bounds = canvas.bounds();
-        if canvas.placed.len() > 24 && (bounds.width() > LARGEST.0 || bounds.height() > LARGEST.1) && turn > Turn::String {
+        if canvas.placed.len() > 24
+            && (bounds.width() > LARGEST.0 || bounds.height() > LARGEST.1)
+            && turn > Turn::String
+        {
             return false;
         }
         let budget = match turn {
@@ -277,12 +308,15 @@ impl Grower<'_> {
     /// Wires together the islands of each net for which `price` says what such a wire is worth.
     fn close(&self, canvas: &mut Canvas, lanes: &Lanes, price: impl Fn(NetId, Reach) -> Option<Cost>) {
         let by_net = (0..canvas.islands.len()).sorted_by_key(|&island| canvas.islands[island].net).collect_vec();
-        let nets = by_net.chunk_by(|&a, &b| canvas.islands[a].net == canvas.islands[b].net).map(<[_]>::to_vec).collect_vec();
+        let nets =
+            by_net.chunk_by(|&a, &b| canvas.islands[a].net == canvas.islands[b].net).map(<[_]>::to_vec).collect_vec();
         for islands in nets {
             for (at, &a) in islands.iter().enumerate() {
                 for &b in islands[at + 1..].iter().take(ROW) {
                     let (first, second) = (canvas.islands[a], canvas.islands[b]);
-                    if let Some(budget) = price(first.net, first.reach.min(second.reach)).filter(|_| first.ports > 0 && second.ports > 0) {
+                    if let Some(budget) =
+                        price(first.net, first.reach.min(second.reach)).filter(|_| first.ports > 0 && second.ports > 0)
+                    {
                         attach::join(self.design, canvas, a, b, budget, lanes);
                     }
                 }

@@ -35,13 +35,20 @@ fn child(project: &str, number: usize, page: &Page, blocks: &[Block]) -> Child {
     let titles = page.frames.iter().map(|(_, frame)| blocks[frame.block].title.clone());
     let contents: Vec<String> = titles.filter(|title| !title.is_empty()).collect();
     let subject = contents.first().and_then(|title| title.split(" / ").next()).unwrap_or("Circuit");
-    let words: String = subject.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { ' ' }).take(28).collect();
+    let words: String =
+        subject.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { ' ' }).take(28).collect();
     let name = format!("{number} {}", words.split_whitespace().join(" ")).trim().to_owned();
     let file = format!("{project}-{}.kicad_sch", name.to_lowercase().replace(' ', "-"));
     Child { uuid: ids::derive(&["sheet", project, &number.to_string()]), name, file, contents }
 }
 
-pub fn assemble(design: &Design, blocks: &[Block], pages: &[Page], library: &Library, options: &Options) -> Result<Drawing> {
+pub fn assemble(
+    design: &Design,
+    blocks: &[Block],
+    pages: &[Page],
+    library: &Library,
+    options: &Options,
+) -> Result<Drawing> {
     let name = options.name.as_str();
     let title = if options.title.trim().is_empty() { name } else { &options.title };
     let (root, root_file) = (ids::derive(&["sheet", name]), format!("{name}.kicad_sch"));
@@ -59,7 +66,12 @@ pub fn assemble(design: &Design, blocks: &[Block], pages: &[Page], library: &Lib
         let mut sheet = Sheet::new(design, name, format!("/{root}{below}"), &mut power_count);
         for (at, frame) in &page.frames {
             sheet.add_block(&blocks[frame.block], *at, frame);
-            for node in blocks[frame.block].clusters.iter().flat_map(|canvas| &canvas.placed).map(|placed| &design.nodes[placed.node]) {
+            for node in blocks[frame.block]
+                .clusters
+                .iter()
+                .flat_map(|canvas| &canvas.placed)
+                .map(|placed| &design.nodes[placed.node])
+            {
                 let link = drawing.links.entry(node.part.reference.clone()).or_default();
                 add_pin_nets(link, node, &nets);
                 if node.unit == 1 {
@@ -78,7 +90,8 @@ pub fn assemble(design: &Design, blocks: &[Block], pages: &[Page], library: &Lib
         let paper = add_index(&mut sheet.items, name, root, &children);
         drawing.files.insert(root_file, sheet.text(root, paper, title, "")?);
     }
-    let sheets = [(root, name.to_owned())].into_iter().chain(children.into_iter().map(|child| (child.uuid, child.name)));
+    let sheets =
+        [(root, name.to_owned())].into_iter().chain(children.into_iter().map(|child| (child.uuid, child.name)));
     drawing.files.extend(project::files(name, &symbols, library, &sheets.collect_vec())?);
     Ok(drawing)
 }
@@ -86,19 +99,36 @@ pub fn assemble(design: &Design, blocks: &[Block], pages: &[Page], library: &Lib
 /// Draws a box for each sub-sheet with the titles of its blocks inside.
 fn add_index(items: &mut Vec<String>, project: &str, root: Uuid, children: &[Child]) -> Paper {
     let parent_path = format!("/{root}");
-    let longest = children.iter().map(|child| text::width(&format!("File: {}", child.file), SIZE)).max().unwrap_or_default();
+    let longest =
+        children.iter().map(|child| text::width(&format!("File: {}", child.file), SIZE)).max().unwrap_or_default();
     let pitch = Point::new(super::pose::snap_up(longest).max(BOX.x) + cells(6), BOX.y + cells(9));
     let columns = children.len().isqrt().max(3);
     let paper = Paper::holding(Point::new(pitch.x * columns as i64, pitch.y * children.len().div_ceil(columns) as i64));
     for (index, child) in children.iter().enumerate() {
-        let offset = Point::new(pitch.x * (index % columns) as i64 + cells(3), pitch.y * (index / columns) as i64 + cells(4));
+        let offset =
+            Point::new(pitch.x * (index % columns) as i64 + cells(3), pitch.y * (index / columns) as i64 + cells(4));
         let min = paper.area().min + offset;
         let (rect, page) = (Rect { min, max: min + BOX }, index + 2);
-        items.push(write::sub_sheet(SubSheet { name: &child.name, file: &child.file, uuid: child.uuid, rect, page, project, parent_path: &parent_path }));
-        let lines = child.contents.iter().filter_map(|title| text::wrap(title, SIZE, BOX.x - cells(6)).into_iter().next());
+        items.push(write::sub_sheet(SubSheet {
+            name: &child.name,
+            file: &child.file,
+            uuid: child.uuid,
+            rect,
+            page,
+            project,
+            parent_path: &parent_path,
+        }));
+        let lines =
+            child.contents.iter().filter_map(|title| text::wrap(title, SIZE, BOX.x - cells(6)).into_iter().next());
         let more = (child.contents.len() > LISTED).then(|| format!("and {} more", child.contents.len() - LISTED));
         for (line, row) in lines.take(LISTED).chain(more).zip(0..) {
-            items.push(write::text(&parent_path, &line, min + Dir::Right.cells(2) + Dir::Down.cells(3 + 2 * row), SIZE, false));
+            items.push(write::text(
+                &parent_path,
+                &line,
+                min + Dir::Right.cells(2) + Dir::Down.cells(3 + 2 * row),
+                SIZE,
+                false,
+            ));
         }
     }
     paper
@@ -127,7 +157,8 @@ fn add_pin_nets(link: &mut Link, node: &Node, nets: &BTreeMap<&str, String>) {
     let pins = Pins::of(node.part);
     let default = |pin| naming::default_name(&node.part.reference, &node.embedded.symbol, node.unit, pin, true);
     for drawn in node.pins() {
-        let net = pins.first(drawn).and_then(|pin| nets.get(pin.net.as_deref()?)).cloned().unwrap_or_else(|| default(drawn));
+        let net =
+            pins.first(drawn).and_then(|pin| nets.get(pin.net.as_deref()?)).cloned().unwrap_or_else(|| default(drawn));
         for number in drawn.numbers() {
             link.nets.entry(number).or_insert_with(|| net.clone());
         }

@@ -19,9 +19,11 @@ mod pages;
 pub mod pose;
 pub mod power;
 mod project;
+pub mod quality;
 mod route;
 mod sheet;
 mod supplies;
+pub mod survey;
 mod tags;
 pub mod text;
 pub mod write;
@@ -31,10 +33,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::circuit::Circuit;
 use crate::files::Files;
 use crate::kicad::library::Library;
-use crate::Result;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

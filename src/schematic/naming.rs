@@ -45,7 +45,8 @@ fn plain(name: &str) -> String {
 
 /// `U1_FB`: after the first named pin of the largest part.
 fn after_pin(pins: &[Terminal]) -> String {
-    let telling = |terminal: &Terminal| terminal.pin.name.contains(char::is_alphabetic) && !terminal.pin.name.starts_with("Pin_");
+    let telling =
+        |terminal: &Terminal| terminal.pin.name.contains(char::is_alphabetic) && !terminal.pin.name.starts_with("Pin_");
     let best = pins.iter().min_by_key(|terminal| (!telling(terminal), usize::MAX - terminal.part.pins.len()));
     best.map_or_else(String::new, |terminal| {
         let pin = terminal.pin.functions().into_iter().next().filter(|_| telling(terminal));
@@ -77,7 +78,8 @@ pub fn default_name(reference: &str, symbol: &Symbol, unit: u32, pin: &SymbolPin
     if pin.name.is_empty() || pin.name == pin.number {
         return format!("{start}-({reference}-Pad{number})");
     }
-    let twin = |other: &SymbolPin| other.name == pin.name && other.number != pin.number && other.kind != PinKind::NoConnect;
+    let twin =
+        |other: &SymbolPin| other.name == pin.name && other.number != pin.number && other.kind != PinKind::NoConnect;
     let pad = if open || symbol.unit_pins(unit, 1).any(twin) { format!("-Pad{number}") } else { String::new() };
     format!("{start}-({}-{}{pad})", shown_reference(reference, symbol, unit), escaped(&pin.name))
 }

@@ -39,7 +39,10 @@ impl Paper {
     }
 
     pub fn area(self) -> Rect {
-        Rect { min: Point::new(MARGIN, MARGIN), max: Point::new(snap_down(self.size.x - MARGIN), snap_down(self.size.y - MARGIN)) }
+        Rect {
+            min: Point::new(MARGIN, MARGIN),
+            max: Point::new(snap_down(self.size.x - MARGIN), snap_down(self.size.y - MARGIN)),
+        }
     }
 
     pub fn title_block(self) -> Rect {
@@ -75,7 +78,8 @@ fn next_place(taken: &[Rect], size: Point, area: Rect, gap: Nm, allowed: impl Fn
         let min = Point::new(x, above.map(|rect| rect.max.y + gap).max().unwrap_or(area.min.y));
         Rect { min, max: min + size }
     };
-    let places = lefts.map(place).filter(|&rect| (rect.max.x <= area.max.x || rect.min.x == area.min.x) && allowed(rect));
+    let places =
+        lefts.map(place).filter(|&rect| (rect.max.x <= area.max.x || rect.min.x == area.min.x) && allowed(rect));
     places.min_by_key(|rect| (rect.min.y, rect.min.x))
 }
 
@@ -86,7 +90,11 @@ fn frame(index: usize, block: &Block, extents: &[Rect], width: Nm) -> Frame {
     for extent in extents {
         taken.extend(next_place(&taken, extent.max - extent.min, area, BETWEEN_CLUSTERS, |_| true));
     }
-    let drawn = taken.iter().copied().reduce(Rect::union).unwrap_or(Rect { min: area.min, max: area.min - Point::new(Nm(0), cells(4)) });
+    let drawn = taken
+        .iter()
+        .copied()
+        .reduce(Rect::union)
+        .unwrap_or(Rect { min: area.min, max: area.min - Point::new(Nm(0), cells(4)) });
     let least = if block.notes.is_empty() { Nm(0) } else { cells(if extents.is_empty() { 90 } else { 48 }) };
     let inner = snap_up(drawn.width().max(text::width(&block.title, TITLE_SIZE) * 11 / 10).max(least));
     let lines = |note: &String| {
@@ -115,7 +123,8 @@ fn frames(index: usize, block: &Block) -> Vec<Frame> {
     let extents: Vec<Rect> = block.clusters.iter().map(|canvas| snap_out(canvas.bounds())).collect();
     let widths = [0, 40, 60, 80, 100, 130, 160, 200, 250, 298].map(cells);
     let widest = extents.iter().map(|extent| extent.width()).max().unwrap_or_default();
-    let mut frames: Vec<Frame> = widths.into_iter().map(|width| frame(index, block, &extents, width.max(widest))).collect();
+    let mut frames: Vec<Frame> =
+        widths.into_iter().map(|width| frame(index, block, &extents, width.max(widest))).collect();
     frames.dedup_by_key(|frame| frame.size);
     // Half the perimeter, with height dearer because paper is wide.
     frames.sort_by_key(|frame| frame.size.x * 2 + frame.size.y * 3);
@@ -126,7 +135,8 @@ fn frames(index: usize, block: &Block) -> Vec<Frame> {
 fn fill<'a>(paper: Paper, blocks: &[&'a [Frame]]) -> (Page, Vec<&'a [Frame]>) {
     let (mut taken, mut page, mut rest) = (Vec::new(), Page { paper, frames: Vec::new() }, Vec::new());
     for &choices in blocks {
-        let place = |frame: &Frame| next_place(&taken, frame.size, paper.area(), BETWEEN_BLOCKS, |rect| paper.takes(rect));
+        let place =
+            |frame: &Frame| next_place(&taken, frame.size, paper.area(), BETWEEN_BLOCKS, |rect| paper.takes(rect));
         match choices.iter().find_map(|frame| Some((place(frame)?, frame))) {
             Some((rect, frame)) => {
                 taken.push(rect);
@@ -142,7 +152,11 @@ fn fill<'a>(paper: Paper, blocks: &[&'a [Frame]]) -> (Page, Vec<&'a [Frame]>) {
 fn fill_with_all(paper: Paper, blocks: &[&[Frame]]) -> Option<Page> {
     let mut tallest = blocks.to_vec();
     tallest.sort_by_key(|choices| -choices[0].size.y);
-    [blocks, &tallest].into_iter().map(|order| fill(paper, order)).find(|(_, rest)| rest.is_empty()).map(|(page, _)| page)
+    [blocks, &tallest]
+        .into_iter()
+        .map(|order| fill(paper, order))
+        .find(|(_, rest)| rest.is_empty())
+        .map(|(page, _)| page)
 }
 
 pub fn paginate(blocks: &[Block]) -> Vec<Page> {

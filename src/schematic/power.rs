@@ -64,7 +64,9 @@ impl Power {
     pub fn definition(self) -> String {
         let (path, description) = match self {
             Self::Supply => ("0 0,0 2.54,-0.762 1.27,0 2.54,0.762 1.27", "Supply rail, named by its value"),
-            Self::NegativeSupply => ("0 0,0 -2.54,-0.762 -1.27,0 -2.54,0.762 -1.27", "Negative rail, named by its value"),
+            Self::NegativeSupply => {
+                ("0 0,0 -2.54,-0.762 -1.27,0 -2.54,0.762 -1.27", "Negative rail, named by its value")
+            }
             Self::Ground => ("0 0,0 -1.27,-1.1 -1.27,0 -2.54,1.1 -1.27,0 -1.27", "Ground, named by its value"),
             Self::Flag => ("0 0,0 1.27,1.016 1.905,0 2.54,-1.016 1.905,0 1.27", "Power enters the net here"),
         };

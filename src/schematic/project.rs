@@ -28,13 +28,22 @@ fn split(id: &str) -> (&str, &str) {
 fn table<'a>(head: &str, extension: &str, libraries: impl Iterator<Item = &'a str>) -> String {
     let row = |library| {
         let uri = format!("${{KIPRJMOD}}/libs/{}.{extension}", file_name(library));
-        format!("\t(lib (name {}) (type \"KiCad\") (uri {}) (options \"\") (descr \"\"))\n", Quoted(library), Quoted(uri))
+        format!(
+            "\t(lib (name {}) (type \"KiCad\") (uri {}) (options \"\") (descr \"\"))\n",
+            Quoted(library),
+            Quoted(uri)
+        )
     };
     format!("({head}\n\t(version 7)\n{})\n", libraries.sorted().dedup().map(row).collect::<String>())
 }
 
 /// `symbols` are library texts by `Library:Name`, and `sheets` UUIDs and names with the root first.
-pub fn files(name: &str, symbols: &BTreeMap<String, String>, library: &Library, sheets: &[(Uuid, String)]) -> Result<Files> {
+pub fn files(
+    name: &str,
+    symbols: &BTreeMap<String, String>,
+    library: &Library,
+    sheets: &[(Uuid, String)],
+) -> Result<Files> {
     let mut files = Files::default();
     for (library, members) in &symbols.iter().chunk_by(|(id, _)| split(id).0) {
         let texts: String = members.map(|(_, text)| text.as_str()).collect();

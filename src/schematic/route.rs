@@ -146,7 +146,9 @@ pub fn connect(canvas: &mut Canvas, from: IslandId, into: IslandId, budget: Cost
         if cost > best[state].0.into() {
             continue;
         }
-        for dir in Dir::ALL.into_iter().filter(|&dir| dir == came || dir != came.opposite() && mark & (ACROSS | DOWN) == 0) {
+        for dir in
+            Dir::ALL.into_iter().filter(|&dir| dir == came || dir != came.opposite() && mark & (ACROSS | DOWN) == 0)
+        {
             let cost = cost + if dir == came { 0 } else { BEND };
             expand(&mut queue, &mut best, raster.point(state / 4), dir, cost, state as u32);
         }

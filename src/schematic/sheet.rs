@@ -8,13 +8,13 @@ use uuid::Uuid;
 use super::blocks::Block;
 use super::canvas::{Canvas, Placed, points_of};
 use super::design::{Design, Node};
+use super::naming;
 use super::pages::{Frame, Paper, TITLE_SIZE};
 use super::pose::Dir;
 use super::power::Power;
 use super::tags::{Style, Tag};
 use super::text::{self, SIZE};
 use super::write::{self, Field, Instance};
-use super::naming;
 use crate::geometry::{Nm, Point, Rect};
 use crate::kicad::sexpr::{self, Quoted};
 use crate::kicad::{ids, symbol};
@@ -44,11 +44,19 @@ pub fn symbol_uuid(node: &Node) -> Uuid {
 /// The fields of a node's symbol other than Reference, Value and Footprint.
 pub fn further_fields(node: &Node) -> BTreeMap<String, String> {
     let symbol = &node.embedded.symbol;
-    let own = |name: &str| !name.is_empty() && !name.starts_with("ki_") && !["reference", "value", "footprint"].contains(&&*name.to_lowercase());
-    let mut fields = BTreeMap::from([("Datasheet".to_owned(), String::new()), ("Description".to_owned(), symbol.description().to_owned())]);
+    let own = |name: &str| {
+        !name.is_empty()
+            && !name.starts_with("ki_")
+            && !["reference", "value", "footprint"].contains(&&*name.to_lowercase())
+    };
+    let mut fields = BTreeMap::from([
+        ("Datasheet".to_owned(), String::new()),
+        ("Description".to_owned(), symbol.description().to_owned()),
+    ]);
     let inherited = symbol.properties.iter().map(|property| (&property.name, &property.value));
     for (name, value) in inherited.chain(&node.part.fields).filter(|(name, _)| own(name)) {
-        let name = ["Datasheet", "Description"].into_iter().find(|known| known.eq_ignore_ascii_case(name)).unwrap_or(name);
+        let name =
+            ["Datasheet", "Description"].into_iter().find(|known| known.eq_ignore_ascii_case(name)).unwrap_or(name);
         fields.insert(name.to_owned(), if value == "~" { String::new() } else { value.clone() });
     }
     fields
@@ -64,7 +72,8 @@ impl<'a> Sheet<'a> {
             self.items.push(write::outline(&self.path, Rect { min: at, max: at + frame.size }));
             self.items.push(write::text(&self.path, &block.title, at + frame.title, TITLE_SIZE, true));
         }
-        self.items.extend(frame.notes.iter().map(|(offset, line)| write::text(&self.path, line, at + *offset, SIZE, false)));
+        self.items
+            .extend(frame.notes.iter().map(|(offset, line)| write::text(&self.path, line, at + *offset, SIZE, false)));
         for (canvas, &shift) in block.clusters.iter().zip(&frame.shifts) {
             self.add_wires(canvas, at + shift);
             canvas.placed.iter().for_each(|placed| self.add_part(placed, at + shift));
@@ -132,7 +141,14 @@ impl<'a> Sheet<'a> {
         let power = match tag.style {
             Style::Power(power) => power,
             Style::Label(shape) => {
-                return self.items.push(write::global_label(&self.path, &naming::escaped(name), at, tag.points, tag.size(), shape));
+                return self.items.push(write::global_label(
+                    &self.path,
+                    &naming::escaped(name),
+                    at,
+                    tag.points,
+                    tag.size(),
+                    shape,
+                ));
             }
         };
         *self.power_count += 1;

@@ -23,7 +23,8 @@ pub fn mark(design: &mut Design, circuit: &Circuit, members: &BTreeMap<&str, Vec
 
     let by_reference = (0..design.nodes.len()).into_group_map_by(|&id| design.nodes[id].part.reference.clone());
     for decoupling in circuit.decoupling() {
-        let has_pin = |&&id: &&NodeId| design.nodes[id].pins().any(|pin| pin.numbers().contains(&decoupling.supply.pin.number));
+        let has_pin =
+            |&&id: &&NodeId| design.nodes[id].pins().any(|pin| pin.numbers().contains(&decoupling.supply.pin.number));
         let Some(&host) = by_reference[&decoupling.supply.part.reference].iter().find(has_pin) else { continue };
         let capacitor = by_reference[&decoupling.capacitor.reference][0];
         if design.nodes[capacitor].group == design.nodes[host].group {
@@ -42,7 +43,8 @@ fn rail(name: &str, pins: &[Terminal], declared: bool) -> Option<Power> {
     let clashes = !has(&[PinKind::PowerOut])
         && (has(&[PinKind::Output, PinKind::TriState, PinKind::OpenCollector, PinKind::OpenEmitter])
             || !powered && has(&[PinKind::Bidirectional]));
-    let chopped = || pins.iter().any(|terminal| matches!(terminal.pin.role(), PinRole::SwitchNode | PinRole::Bootstrap));
+    let chopped =
+        || pins.iter().any(|terminal| matches!(terminal.pin.role(), PinRole::SwitchNode | PinRole::Bootstrap));
     let is_rail = match names::is_supply(name) {
         true => powered || pins.len() > 3 || name.starts_with(['+', '-']) || declared && pins.len() > 2,
         false => !names::is_anonymous(name) && pins.len() > 3 && (declared || powered) && !chopped(),
@@ -54,14 +56,19 @@ fn rail(name: &str, pins: &[Terminal], declared: bool) -> Option<Power> {
 fn entry(design: &Design, net: NetId) -> Option<NodeId> {
     let rank = |&(id, port): &(NodeId, usize)| {
         let node = &design.nodes[id];
-        let leads_on = node.ports.iter().any(|other| other.net != net && !names::is_ground(design.nets[other.net].original));
+        let leads_on =
+            node.ports.iter().any(|other| other.net != net && !names::is_ground(design.nets[other.net].original));
         let rank = match node.role {
             Role::Battery => 0,
             Role::Inductor | Role::Ferrite | Role::Fuse | Role::Bridge | Role::Transformer => 1,
             Role::Connector => 2,
             Role::Diode | Role::Schottky | Role::Switch | Role::Jumper | Role::Relay if leads_on => 3,
             role if role.is_transistor() && node.ports[port].kind != PinKind::Input => 4,
-            role if (role.is_ic() || role == Role::Other) && !matches!(node.ports[port].kind, PinKind::PowerIn | PinKind::Input) => 5,
+            role if (role.is_ic() || role == Role::Other)
+                && !matches!(node.ports[port].kind, PinKind::PowerIn | PinKind::Input) =>
+            {
+                5
+            }
             Role::Resistor | Role::VariableResistor | Role::Potentiometer | Role::Zener if leads_on => 6,
             _ => return None,
         };
@@ -75,7 +82,8 @@ fn entry(design: &Design, net: NetId) -> Option<NodeId> {
 /// Whether the net is one chip's own reservoir or bootstrap node, which libraries often type as a supply input.
 fn self_supplied(design: &Design, net: NetId, pins: &[Terminal]) -> bool {
     let mut supplied = pins.iter().filter(|terminal| terminal.pin.kind == PinKind::PowerIn);
-    let plain_supply = |terminal: &Terminal| terminal.pin.role() == PinRole::Ground || names::is_supply(&terminal.pin.plain_name());
+    let plain_supply =
+        |terminal: &Terminal| terminal.pin.role() == PinRole::Ground || names::is_supply(&terminal.pin.plain_name());
     !names::is_rail(design.nets[net].original)
         && !supplied.clone().any(plain_supply)
         && supplied.by_ref().map(|terminal| &terminal.part.reference).all_equal()

@@ -80,7 +80,8 @@ static POWER_LEADS: LazyLock<Vec<Lead>> = LazyLock::new(|| {
     let mut leads: Vec<_> = [0, 2, 4, 6, 8].map(|up| lead(up * 2, (Dir::Up, up), none, Dir::Up, false)).into();
     for side in [Dir::Right, Dir::Left] {
         for out in [2, 4, 6, 8, 10] {
-            leads.extend([0, 2, 4].map(|up| lead(1 + out * 3 / 2 + up * 2, (side, out), (Dir::Up, up), Dir::Up, false)));
+            leads
+                .extend([0, 2, 4].map(|up| lead(1 + out * 3 / 2 + up * 2, (side, out), (Dir::Up, up), Dir::Up, false)));
             leads.push(lead(10 + out * 2, (Dir::Up, 2), (side, out), Dir::Up, false));
             leads.push(lead(14 + out * 2, (Dir::Down, 2), (side, out), Dir::Up, false));
         }
@@ -153,16 +154,19 @@ pub fn best(
 
     let wires: Vec<Wire> = canvas.all_wires().filter(|wire| wire.island == island).collect();
     let branches = |point: Point| -> Vec<Dir> {
-        let wired = |dir: &Dir| wires.iter().any(|wire| wire.line.contains(point) && wire.line.contains(point + dir.cells(1)));
+        let wired =
+            |dir: &Dir| wires.iter().any(|wire| wire.line.contains(point) && wire.line.contains(point + dir.cells(1)));
         let pins = canvas.ends_of(island).filter(|end| end.pin == point).map(|end| end.out.opposite());
         Dir::ALL.into_iter().filter(wired).chain(pins).collect()
     };
     let mut points: Vec<Point> = lines.iter().flat_map(|&line| points_of(line).step_by(2).chain([line.max])).collect();
     // A supply stands where its trunk begins or ends, a label where the signal leaves.
-    points.sort_by_key(|point| (if turn_back { point.x } else { -point.x }, if turn_over { -point.y } else { point.y }));
+    points
+        .sort_by_key(|point| (if turn_back { point.x } else { -point.x }, if turn_over { -point.y } else { point.y }));
     points.dedup();
     let tagged = |point| canvas.tags.iter().any(|tag| tag.island == island && tag.path[0] == point);
-    let starts: Vec<_> = points.into_iter().filter(|&point| !tagged(point)).map(|point| (point, branches(point))).collect();
+    let starts: Vec<_> =
+        points.into_iter().filter(|&point| !tagged(point)).map(|point| (point, branches(point))).collect();
 
     let mut found: Option<Tag> = None;
     for lead in leads {
@@ -180,7 +184,10 @@ pub fn best(
                 return found;
             }
             let on_its_side = !matches!(style, Style::Power(power) if power.points() == leaves);
-            if lead.cost + crowd >= limit || taken.contains(&leaves) || out == 0 && on_its_side && (taken.len() > 1 || !straight) {
+            if lead.cost + crowd >= limit
+                || taken.contains(&leaves)
+                || out == 0 && on_its_side && (taken.len() > 1 || !straight)
+            {
                 continue;
             }
             let corner = *start + first.cells(out);
@@ -206,7 +213,8 @@ pub fn best(
 pub fn settle(design: &Design, canvas: &mut Canvas, toll: impl Fn(IslandId, Rect) -> Cost) {
     for index in 0..canvas.tags.len() {
         let old = canvas.tags[index];
-        let label_in_row = matches!(old.style, Style::Label(_)) && old.points.is_horizontal() && old.path[0] == old.at();
+        let label_in_row =
+            matches!(old.style, Style::Label(_)) && old.points.is_horizontal() && old.path[0] == old.at();
         if old.cost > 0 && !label_in_row && canvas.ends_of(old.island).all(|end| !design.nodes[end.node].irregular) {
             canvas.tags.remove(index);
             let new = best(design, canvas, old.island, old.style, old.cost + 1, |solid| toll(old.island, solid));

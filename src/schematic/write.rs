@@ -79,7 +79,13 @@ pub fn field(field: Field, pose: Pose) -> String {
             (spot.at, reads.angle(), if spot.centred { "" } else { justify(own) })
         }
     };
-    format!("(property {} {} (at {} {angle}) {})", Quoted(field.name), Quoted(field.value), xy(at), effects(SIZE, "", rest))
+    format!(
+        "(property {} {} (at {} {angle}) {})",
+        Quoted(field.name),
+        Quoted(field.value),
+        xy(at),
+        effects(SIZE, "", rest)
+    )
 }
 
 pub fn symbol(instance: &Instance) -> String {
@@ -104,7 +110,8 @@ pub fn symbol(instance: &Instance) -> String {
     for (index, number) in instance.pin_numbers.iter().enumerate() {
         let _ = write!(out, "(pin {} {})", Quoted(number), uuid(&own, "pin", &index.to_string()));
     }
-    let (project, path, reference) = (Quoted(instance.project), Quoted(instance.sheet_path), Quoted(instance.reference));
+    let (project, path, reference) =
+        (Quoted(instance.project), Quoted(instance.sheet_path), Quoted(instance.reference));
     out + &format!("(instances (project {project} (path {path} (reference {reference}) (unit {unit})))))")
 }
 
@@ -142,7 +149,12 @@ pub fn global_label(sheet: &str, name: &str, at: Point, runs: Dir, size: Nm, sha
 /// One line that starts at `at`.
 pub fn text(sheet: &str, line: &str, at: Point, size: Nm, bold: bool) -> String {
     let effects = effects(size, if bold { " (bold yes)" } else { "" }, justify(Dir::Right));
-    format!("(text {} (exclude_from_sim no) (at {} 0) {effects} {})", Quoted(line), xy(at), uuid(sheet, "text", &xy(at)))
+    format!(
+        "(text {} (exclude_from_sim no) (at {} 0) {effects} {})",
+        Quoted(line),
+        xy(at),
+        uuid(sheet, "text", &xy(at))
+    )
 }
 
 /// The dashed box round a block.
@@ -169,7 +181,8 @@ pub struct SubSheet<'a> {
 
 pub fn sub_sheet(sheet: SubSheet) -> String {
     let SubSheet { rect, uuid, page, .. } = sheet;
-    let caption = |name, value, at| field(Field { name, value, spot: Some(Spot::running(at, Dir::Right)) }, Pose::default());
+    let caption =
+        |name, value, at| field(Field { name, value, spot: Some(Spot::running(at, Dir::Right)) }, Pose::default());
     format!(
         "(sheet (at {}) (size {} {}) (stroke (width 0.1524) (type solid)) (fill (color 0 0 0 0)) (uuid \"{uuid}\") {} {} \
          (instances (project {} (path {} (page \"{page}\")))))",
