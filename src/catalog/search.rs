@@ -1,0 +1,288 @@
+//! Ranks entries by the share of the query that they answer.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::entry::{Entry, Kind, without_links};
+use super::everyday::{GENERICS, Generic, STOCKED, USUAL_PACKAGES};
+use super::part_number::{Match, PartNumber};
+use super::query::{self, Role, Term, listed};
+use super::shelf::Shelf;
+use super::words;
+
+/// What is added to the score, itself at most 1, of an entry that answers every word of the query.
+const GENERIC_BONUS: f32 = 0.14;
+const STOCKED_BONUS: f32 = 0.1;
+const USUAL_PACKAGE_BONUS: f32 = 0.03;
+/// Results that score less than this share of the best are noise.
+const CUT_OFF: f32 = 0.55;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Results {
+    /// Best first.
+    pub hits: Vec<Hit>,
+    /// Part numbers of the query that the libraries lack. The hits are then other parts.
+    pub missing: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Hit {
+    /// `Library:Name`.
+    pub id: String,
+    pub description: String,
+    /// The number of pins or pads, without shields and mounting tabs.
+    pub pins: usize,
+    /// A symbol's default footprint, if it has one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub footprint: String,
+    #[serde(rename = "match")]
+    pub matched: Match,
+}
+
+/// How well each entry of a shelf answers each term of a query.
+pub struct Scores<'a> {
+    shelf: Shelf<'a>,
+    columns: Vec<Column<'a>>,
+    bonus: Vec<f32>,
+    /// How each entry relates to the query's part numbers.
+    matches: Vec<Match>,
+}
+
+struct Column<'a> {
+    term: &'a Term,
+    weight: f32,
+    answers: Vec<f32>,
+    /// For a part number, whether any entry is that part.
+    found: bool,
+}
+
+impl<'a> Scores<'a> {
+    pub fn new(shelf: Shelf<'a>, terms: &'a [Term]) -> Self {
+        let numbered = terms.iter().any(|term| term.role == Role::PartNumber);
+        let mut matches = vec![if numbered { Match::Nearest } else { Match::Description }; shelf.len()];
+        let columns = terms.iter().map(|term| Column::new(shelf, term, &mut matches)).collect();
+        Self { shelf, columns, bonus: vec![0.0; shelf.len()], matches }
+    }
+
+    /// The weighted share of the terms with one of `roles` that an entry answers; 1 when there are none.
+    fn share(&self, number: usize, roles: impl Fn(Role) -> bool) -> f32 {
+        let (mut earned, mut possible) = (0.0, 0.0);
+        for column in self.columns.iter().filter(|column| roles(column.term.role)) {
+            earned += column.weight * column.answers[number];
+            possible += column.weight;
+        }
+        if possible > 0.0 { earned / possible } else { 1.0 }
+    }
+
+    pub fn of(&self, number: usize) -> f32 {
+        let share = self.share(number, |_| true);
+        if self.bonus[number] == 0.0 || share == 0.0 {
+            return share;
+        }
+        share + self.bonus[number] * self.share(number, |role| matches!(role, Role::Word | Role::PartNumber)).powi(4)
+    }
+
+    /// Whether the query says anything that tells this shelf's entries apart.
+    pub fn is_telling(&self) -> bool {
+        self.columns.iter().any(|column| column.weight > 0.0)
+    }
+
+    /// Whether an entry answers every package that the query names.
+    pub fn has_package(&self, number: usize) -> bool {
+        self.columns.iter().all(|column| column.term.role != Role::Package || column.answers[number] > 0.6)
+    }
+
+    /// Favours the entries that fit each of some patterns, the first most.
+    pub fn prefer(&mut self, patterns: &str, bonus: f32) {
+        for (rank, pattern) in patterns.split_whitespace().enumerate() {
+            for number in self.shelf.fitting(pattern) {
+                self.bonus[number] = self.bonus[number].max(bonus * 0.7f32.powi(rank as i32));
+            }
+        }
+    }
+
+    /// Lets a generic symbol answer for the values, packages and qualifiers of a query that asks for it.
+    fn credit(&mut self, generic: &Generic, footprints: &Scores) {
+        let packages: Vec<usize> = match self.columns.iter().any(|column| column.term.role == Role::Package) {
+            true => generic.footprints.split_whitespace().flat_map(|usual| footprints.shelf.fitting(usual)).collect(),
+            false => Vec::new(),
+        };
+        let usual_package = packages.iter().any(|&number| footprints.has_package(number));
+        for number in self.shelf.fitting(generic.symbol) {
+            if self.share(number, |role| role == Role::Pins) == 0.0 {
+                continue;
+            }
+            self.bonus[number] = GENERIC_BONUS;
+            let mut previous_answered = true;
+            for at in (0..self.columns.len()).rev() {
+                let column = &mut self.columns[at];
+                let credit = match column.term.role {
+                    _ if listed(generic.called, &column.term.text) => 1.0,
+                    _ if listed(generic.qualified, &column.term.text) => 0.95,
+                    Role::Package if usual_package => 0.9,
+                    Role::Package => 0.6,
+                    Role::Value => 0.9,
+                    // A phrase stands just before its second word.
+                    Role::Phrase if previous_answered => 0.9,
+                    Role::Word | Role::Pins | Role::PartNumber | Role::Phrase => 0.0,
+                };
+                column.answers[number] = column.answers[number].max(credit);
+                previous_answered = column.answers[number] > 0.0;
+            }
+        }
+    }
+
+    /// Every entry that answers anything, best first.
+    fn ranked(&self) -> Vec<(usize, f32)> {
+        let answering =
+            (0..self.shelf.len()).filter(|&number| self.columns.iter().any(|column| column.answers[number] > 0.0));
+        let mut ranked: Vec<_> = answering.map(|number| (number, self.of(number))).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked
+    }
+}
+
+impl<'a> Column<'a> {
+    fn new(shelf: Shelf, term: &'a Term, matches: &mut [Match]) -> Self {
+        let mut answers = vec![0.0f32; shelf.len()];
+        let mut add = |text: &str, share: f32| {
+            shelf.postings(text).for_each(|(number, weight)| answers[number] = answers[number].max(weight * share));
+        };
+        add(&term.text, 1.0);
+        term.others.iter().for_each(|(text, share)| add(text, *share));
+        higher_ratings(shelf, term).into_iter().for_each(|(text, share)| add(text, share));
+        let found = term.role == Role::PartNumber && match_names(shelf, term, &mut answers, matches);
+
+        let answering = answers.iter().filter(|&&answer| answer > 0.0).count();
+        let weight = match term.role {
+            _ if answering == 0 && term.role != Role::Value => 0.0,
+            // A rare word says more than a common one.
+            Role::Word => 1.0 + 0.1 * (shelf.len() as f32 / answering as f32).ln(),
+            Role::Package | Role::Pins => 1.1,
+            Role::Value
+                if shelf.kind == Kind::Footprint && !term.text.starts_with(['m', 'g']) && term.text.contains('=') =>
+            {
+                0.0
+            }
+            Role::Value => 0.9,
+            Role::PartNumber if found => 6.0,
+            Role::PartNumber => 2.5,
+            Role::Phrase => 0.3,
+        };
+        Self { term, weight, answers, found }
+    }
+}
+
+/// The currents and voltages above the one asked for, each with the share that it earns.
+fn higher_ratings<'a>(shelf: Shelf<'a>, term: &Term) -> Vec<(&'a str, f32)> {
+    let Some((unit @ ("a" | "v"), wanted)) = term.text.split_once('=') else { return Vec::new() };
+    // More current is always welcome; more voltage may be another output.
+    let (wanted, best) = (wanted.parse::<f32>().unwrap_or_default(), if unit == "a" { 0.9 } else { 0.45 });
+    let ample = |rating: &'a str| {
+        let ratio = rating[2..].parse::<f32>().ok()? / wanted;
+        (ratio > 1.0 && ratio <= 8.0).then_some((rating, best * (1.0 - 0.04 * ratio)))
+    };
+    shelf.terms_from(&term.text[..2]).filter_map(ample).collect()
+}
+
+/// For a word that no entry has, the commonest one that it misspells or abbreviates.
+fn respelt(shelf: Shelf, term: Term) -> Term {
+    let word = term.text.as_str();
+    let ours = GENERICS.iter().any(|generic| listed(generic.called, word) || listed(generic.qualified, word));
+    let plain = term.role == Role::Word && word.len() >= 5 && word.bytes().all(|letter| letter.is_ascii_lowercase());
+    if !plain || ours || !term.others.is_empty() || shelf.knows(word) {
+        return term;
+    }
+    let slips = 1 + word.len() / 9;
+    let near = |known: &&str| {
+        known.starts_with(word)
+            || known.len().abs_diff(word.len()) <= slips && strsim::osa_distance(known, word) <= slips
+    };
+    let meant = shelf.terms_from(&word[..1]).filter(near).max_by_key(|known| shelf.postings(known).count());
+    meant.map_or(term, |meant| Term::new(meant, Role::Word))
+}
+
+/// Holds a part number against every name, and says whether the libraries have that part.
+fn match_names(shelf: Shelf, term: &Term, answers: &mut [f32], matches: &mut [Match]) -> bool {
+    let wanted = PartNumber::new(&term.text);
+    let mut graded: Vec<_> = match shelf.kind {
+        Kind::Symbol => {
+            shelf.ids_from("").filter_map(|(number, id)| Some((number, wanted.against(words::name_of(id))?))).collect()
+        }
+        // A footprint's name or description quotes the number among other words.
+        Kind::Footprint => {
+            let spelling = words::atoms(&term.text).into_iter().map(|atom| atom.text).collect::<String>();
+            let quotes = |id: &str| id.to_lowercase().replace(['-', '_', '/'], "").contains(&spelling);
+            let named =
+                shelf.ids_from("").filter(|(_, id)| quotes(id)).map(|(number, _)| (number, (Match::Exact, 1.0)));
+            named.chain(shelf.postings(&spelling).map(|(number, _)| (number, (Match::Exact, 0.9)))).collect()
+        }
+    };
+    // An order code belongs to the longest name that it spells: ATmega328PB-A, not ATmega328P.
+    let best = graded.iter().map(|(_, (_, closeness))| *closeness).fold(0.0, f32::max);
+    for (_, grade) in graded.iter_mut().filter(|(_, (how, closeness))| *how == Match::OrderCode && *closeness < best) {
+        *grade = (Match::Nearest, 0.8);
+    }
+    for &(number, (how, closeness)) in &graded {
+        // The little left of the index's weight ranks plain drawings above their variants.
+        answers[number] = answers[number].max(closeness * (0.98 + 0.02 * answers[number]));
+        matches[number] = matches[number].max(how);
+    }
+    graded.iter().any(|(_, (how, _))| *how > Match::Nearest)
+}
+
+/// The generic symbols that a query asks for. A "tantalum capacitor" is not also a plain capacitor.
+fn asked_for(terms: &[Term]) -> Vec<&'static Generic> {
+    let calling = |generic: &'static Generic| terms.iter().filter(|term| listed(generic.called, &term.text));
+    let called: Vec<_> = GENERICS.iter().filter(|generic| calling(generic).next().is_some()).collect();
+    let narrowed = |term: &Term| called.iter().any(|narrower| listed(narrower.qualified, &term.text));
+    called.iter().copied().filter(|generic| !calling(generic).all(narrowed)).collect()
+}
+
+pub fn search(shelf: Shelf, text: &str, limit: usize) -> Results {
+    let terms: Vec<Term> = query::parse(text).into_iter().map(|term| respelt(shelf, term)).collect();
+    let footprints = Shelf { kind: Kind::Footprint, ..shelf };
+    let mut scores = Scores::new(shelf, &terms);
+    let asked = asked_for(&terms).into_iter();
+    match shelf.kind {
+        Kind::Symbol => {
+            STOCKED.split_whitespace().for_each(|pattern| scores.prefer(pattern, STOCKED_BONUS));
+            let packages: Vec<Term> = terms.iter().filter(|term| term.role == Role::Package).cloned().collect();
+            let packaged = Scores::new(footprints, &packages);
+            asked.for_each(|generic| scores.credit(generic, &packaged));
+        }
+        Kind::Footprint => {
+            scores.prefer(USUAL_PACKAGES, USUAL_PACKAGE_BONUS);
+            asked.for_each(|generic| scores.prefer(generic.footprints, GENERIC_BONUS));
+        }
+    }
+    let ranked = scores.ranked();
+    let floor = ranked.first().map_or(0.0, |(_, best)| best * CUT_OFF);
+
+    let text = text.trim();
+    let mut named: Vec<_> = shelf.postings(&format!("={}", words::name_of(text).to_lowercase())).collect();
+    let own_library = |number| shelf.id(number).eq_ignore_ascii_case(text);
+    named.sort_by(|a, b| own_library(b.0).cmp(&own_library(a.0)).then(b.1.total_cmp(&a.1)));
+    named.iter().for_each(|(number, _)| scores.matches[*number] = Match::Exact);
+
+    let others =
+        ranked.iter().filter(|(number, score)| *score > floor && named.iter().all(|(named, _)| named != number));
+    let hit = |(number, _): &(usize, f32)| Hit::new(shelf.entry(*number), scores.matches[*number]);
+    let missing = scores.columns.iter().filter(|column| column.term.role == Role::PartNumber && !column.found);
+    Results {
+        hits: named.iter().chain(others).take(limit).map(hit).collect(),
+        missing: missing.filter(|_| named.is_empty()).map(|column| column.term.text.clone()).collect(),
+    }
+}
+
+impl Hit {
+    fn new(entry: Entry, matched: Match) -> Self {
+        Self {
+            pins: entry.count(),
+            description: without_links(&entry.description),
+            id: entry.id,
+            footprint: entry.footprint,
+            matched,
+        }
+    }
+}
