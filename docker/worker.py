@@ -162,7 +162,7 @@ def run_script(job: Header, folder: Path) -> Header:
             main.run(job["cpu_seconds"])
             os._exit(0)
         except BaseException:
-            traceback.print_exc()
+            os.write(2, traceback.format_exc().encode(errors="replace"))
         finally:
             os._exit(1)
     os.close(to_stdout)

@@ -1,1 +1,3 @@
-//! Checks on a SKiDL script.
+mod execute;
+mod limits;
+mod text;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use pipeline::circuit::Circuit;
 use pipeline::files::Files;
 use pipeline::progress::Progress;
 use pipeline::sandbox::{KICAD_FOLDER, Sandbox};
@@ -66,4 +67,16 @@ pub fn edit(files: &mut Files, path: &str, old: &str, new: &str) {
     assert!(text.contains(old), "{path} lacks {old}");
     let edited = text.replacen(old, new, 1);
     files.insert(path, edited);
+}
+
+/// The circuit that a SKiDL script makes. The script must run without an error.
+pub async fn circuit_of(source: &str) -> Circuit {
+    let executed = pipeline::script::execute(&sandbox(), source, &Files::default()).await.unwrap();
+    assert!(!pipeline::circuit::has_errors(&executed.findings), "{:#?}", executed.findings);
+    executed.circuit.unwrap()
+}
+
+/// The circuit of a script of `tests/circuits`, such as `good/buck.py`.
+pub async fn circuit(path: &str) -> Circuit {
+    circuit_of(&script(path)).await
 }
