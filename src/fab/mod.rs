@@ -1,1 +1,13 @@
-//! Files to order the board.
+//! The files with which a board is ordered: Gerbers, drills, placements and bills of materials.
+
+mod bom;
+mod numbering;
+mod package;
+mod parts_list;
+mod placement;
+mod supplier;
+
+pub use bom::{Bom, Codes, Line, Provenance, is_bought, mark_codes_unverified};
+pub use package::{Package, package};
+pub use parts_list::{FILE_NAME as PARTS_LIST, PartsList};
+pub use supplier::{Order, Supplier};

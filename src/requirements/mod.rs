@@ -5,6 +5,7 @@ mod calculation;
 mod expression;
 mod file;
 mod limit;
+mod pattern;
 mod plan;
 mod reading;
 mod schema;
