@@ -1,12 +1,31 @@
 //! Routes the open connections of a KiCad board under the board's own rules.
 
+mod access;
+mod attempt;
+mod clock;
+mod copper;
+mod cost;
+mod grid;
+mod guide;
+mod lattice;
+mod negotiate;
+mod obstacle;
+mod scene;
+mod search;
+mod stitch;
+mod tidy;
+mod tree;
+mod write;
+
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::progress::Progress;
-use crate::{Error, Result};
+use crate::Result;
+use attempt::{Job, Tactic};
+use clock::Clock;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Effort {
@@ -53,12 +72,9 @@ pub struct Routed {
 }
 
 /// Routes `board`, given the texts of its `.kicad_pro` and `.kicad_dru`, which may be empty.
-pub fn route(
-    _board: &str,
-    _project: &str,
-    _custom_rules: &str,
-    _options: &Options,
-    _progress: &Progress,
-) -> Result<Routed> {
-    Err(Error::Input("the router is not built yet".into()))
+///
+/// Pours are not filled, and only planes are relied on; [`finish`] has KiCad fill and check the result. If the board
+/// already has tracks, its saved fills count as copper.
+pub fn route(board: &str, project: &str, custom_rules: &str, options: &Options, progress: &Progress) -> Result<Routed> {
+    Job { project, custom_rules, options, progress }.route(board, None, &mut Clock::new(options))
 }

@@ -121,6 +121,8 @@ pub struct Zone {
     pub keepout: Option<Keepout>,
     /// The islands of copper saved in the file, each with its layer.
     pub fills: Vec<(Layers, Shape)>,
+    /// Its place among the `args()` of the file's root, or of its footprint.
+    pub item: usize,
 }
 
 /// What a rule area forbids.

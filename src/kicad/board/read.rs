@@ -36,7 +36,7 @@ impl Board {
                 "footprint" | "module" => board.footprints.push(reader.footprint(node, item)?),
                 "segment" | "arc" => board.tracks.push(reader.track(node, item).ok_or_else(|| malformed(node))?),
                 "via" => board.vias.push(reader.via(node, item).ok_or_else(|| malformed(node))?),
-                "zone" => board.zones.extend(reader.zone(node)),
+                "zone" => board.zones.extend(reader.zone(node, item)),
                 _ => board.graphics.extend(reader.graphic(node, Frame::default(), &Footprint::default())),
             }
         }
@@ -125,6 +125,7 @@ impl Reader {
             node.property(name).or_else(|| old()?.text(1)).unwrap_or_default().into_owned()
         };
         let pad = |pad| Pad::read(pad, node, frame, self).ok_or_else(|| malformed(pad));
+        let zones = node.args().iter().enumerate().filter(|(_, child)| child.head() == "zone");
         let mut footprint = Footprint {
             id: node.text(0).unwrap_or_default().into_owned(),
             reference: field("Reference"),
@@ -136,7 +137,7 @@ impl Reader {
             back: self.copper(node) == Layers::BACK,
             locked: node.flag("locked"),
             pads: node.children("pad").map(pad).collect::<Result<_>>()?,
-            zones: node.children("zone").filter_map(|zone| self.zone(zone)).collect(),
+            zones: zones.filter_map(|(item, zone)| self.zone(zone, item)).collect(),
             graphics: Vec::new(),
             item,
         };
@@ -207,7 +208,7 @@ impl Reader {
         })
     }
 
-    fn zone(&self, node: &Node) -> Option<Zone> {
+    fn zone(&self, node: &Node, item: usize) -> Option<Zone> {
         let polygon = |node: &Node| Some(corners(node)).filter(|corners| corners.len() > 2).map(Shape::polygon);
         let (joint, fill) = (node.child("connect_pads"), node.child("fill"));
         let setting =
@@ -235,6 +236,7 @@ impl Reader {
             spoke_width: setting(fill, "thermal_bridge_width"),
             keepout: node.child("keepout").map(keepout),
             fills: node.children("filled_polygon").filter_map(island).collect(),
+            item,
         })
     }
 }

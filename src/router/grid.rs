@@ -1,0 +1,242 @@
+//! For each gauge of track and via, a map of where its centre may go and who else wants the place.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::Tactic;
+use super::copper::{Piece, Source};
+use super::lattice::{Lattice, Node, Span, TILE, merged};
+use super::obstacle::{Gauge, NetId, TOLERANCE, Wire};
+use super::scene::{Net, Scene};
+use crate::geometry::{Nm, Point};
+use crate::kicad::board::{Layers, Pad, PadKind};
+
+/// The maps stay within this many bytes; a board that needs more gets a wider pitch.
+const MEMORY: f64 = 400e6;
+const MAX_PITCH: Nm = Nm::from_mm(0.15);
+/// How far from a fine pad a track may stay narrow.
+const NECK_REACH: Nm = Nm::from_mm(1.2);
+const NOBODY: NetId = NetId::MAX;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Cell {
+    /// The only net that fixed obstacles let in: 0 for any.
+    owner: NetId,
+    /// The exclusive or of the nets that crowd it, which names the net when there is one.
+    crowd: NetId,
+    count: u8,
+    /// A track here would cut a thermal spoke, or a pour that carries current.
+    pub spares_pour: bool,
+    pub near_fine_pad: bool,
+    /// How many rounds it has been fought over.
+    pub history: u8,
+}
+
+impl Cell {
+    pub fn admits(self, net: NetId) -> bool {
+        self.owner == 0 || self.owner == net
+    }
+
+    /// Whether another net's new copper is too close.
+    pub fn crowded(self, net: NetId) -> bool {
+        self.count > 1 || self.count == 1 && self.crowd != net
+    }
+}
+
+/// A via's map has one layer, since it passes through them all.
+pub struct Map {
+    pub gauge: Gauge,
+    pub cells: Vec<Cell>,
+}
+
+/// The maps that a net uses.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Maps {
+    pub track: usize,
+    pub neck: usize,
+    pub via: usize,
+}
+
+/// For each map, the cells that one net's new copper crowds.
+pub type Stamp = Vec<Vec<Span>>;
+
+pub struct Grid {
+    pub lattice: Lattice,
+    pub layers: Vec<Layers>,
+    pub maps: Vec<Map>,
+    pub by_net: Vec<Maps>,
+    /// Pitches from one ordinary track to the next.
+    pub lane: f32,
+}
+
+impl Grid {
+    pub fn new(scene: &Scene, tactic: &Tactic) -> Self {
+        let fine: Vec<(NetId, &Piece)> = scene
+            .unrouted()
+            .flat_map(|(id, net)| net.terminals.iter().flatten().map(move |piece| (id, piece)))
+            .filter(|&(id, piece)| is_fine(scene, id, piece, scene.net(id).track))
+            .collect();
+        let usual = scene.unrouted().map(|(_, net)| net.track).sorted().dedup_with_count().max_by_key(|&(count, _)| count);
+        let usual = usual.map_or(scene.nets[0].track, |(_, gauge)| gauge);
+        let chosen = |net: &Net| match tactic.slim {
+            true if net.track.width <= usual.width => [net.neck, net.neck, net.least_via],
+            true => [net.track, net.neck, net.least_via],
+            false => [net.track, net.neck, net.via],
+        };
+        let gauges: Vec<Gauge> = scene.unrouted().flat_map(|(_, net)| chosen(net)).sorted().dedup().collect();
+        let maps_of = |net| {
+            let [track, neck, via] = chosen(net).map(|gauge| gauges.binary_search(&gauge).unwrap_or_default());
+            Maps { track, neck, via }
+        };
+        let ordinary = scene.unrouted().map(|(_, net)| net).find(|net| net.track == usual).map_or(usual, |net| chosen(net)[0]);
+        let spacing = ordinary.spacing(ordinary);
+        let finest = fine.iter().map(|&(id, _)| scene.net(id).neck).map(|neck| neck.spacing(neck) / 3).min();
+        let widest = finest.unwrap_or(MAX_PITCH).min(MAX_PITCH) * 4 / tactic.divisions;
+        let sheets: usize = gauges.iter().map(|gauge| if gauge.drill.is_some() { 1 } else { scene.layers.len() }).sum();
+        let bytes = (sheets.max(2 * scene.layers.len()) * size_of::<Cell>()) as f64;
+        let least = Nm::from_mm((scene.bounds.width().mm() * scene.bounds.height().mm() * bytes / MEMORY).sqrt());
+        let wanted = tactic.divisions.max((spacing.0 - 1) / widest.0.max(1) + 1);
+        let divisions = wanted.min(spacing.0 / least.0.max(1)).max(1);
+        let pitch = Nm((spacing.0 - 1) / divisions + 1).max(least).max(Nm::from_mm(0.01));
+        let lattice = Lattice::new(scene.bounds, pitch, alignment(scene, &fine, pitch), scene.layers.len());
+        let mut grid = Self {
+            lattice,
+            layers: scene.layers.clone(),
+            maps: Vec::new(),
+            by_net: scene.nets.iter().map(maps_of).collect(),
+            lane: lattice.steps(spacing) as f32,
+        };
+        grid.maps = gauges.par_iter().map(|&gauge| grid.map(scene, gauge, &fine)).collect();
+        grid
+    }
+
+    /// The numbers of the layers in `layers`.
+    pub fn indices(&self, layers: Layers) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.layers).filter(move |(_, layer)| layer.meets(layers)).map(|(index, _)| index)
+    }
+
+    /// Which sheets of a map for `gauge` copper on `layers` affects.
+    fn sheets(&self, gauge: Gauge, layers: Layers) -> Vec<u32> {
+        let sheets = self.indices(layers);
+        if gauge.drill.is_some() { sheets.take(1).map(|_| 0).collect() } else { sheets.collect() }
+    }
+
+    fn map(&self, scene: &Scene, gauge: Gauge, fine: &[(NetId, &Piece)]) -> Map {
+        let lattice = &self.lattice;
+        let mut cells = vec![Cell::default(); lattice.area() as usize * self.sheets(gauge, Layers::ALL).len()];
+        let mut paint = |sheets: &[u32], span: Span, change: &dyn Fn(&mut [Cell])| {
+            for span in sheets.iter().map(|&sheet| lattice.lift(span.clone(), sheet)) {
+                change(&mut cells[span.start as usize..span.end as usize]);
+            }
+        };
+        let everywhere = self.sheets(gauge, Layers::ALL);
+        for row in 0..lattice.rows {
+            let (start, end) = (row * lattice.columns, (row + 1) * lattice.columns);
+            let border = if row < TILE || row >= lattice.rows - TILE { lattice.columns } else { TILE };
+            for span in [start..start + border, end - border..end] {
+                paint(&everywhere, span, &|cells| cells.iter_mut().for_each(|cell| cell.owner = NOBODY));
+            }
+        }
+        for obstacle in scene.obstacles.iter() {
+            let sheets = self.sheets(gauge, obstacle.layers);
+            for own in [false, true].into_iter().filter(|&own| !own || obstacle.net != 0) {
+                let Some(gap) = obstacle.gap(gauge, own) else { continue };
+                let reach = lattice.steps(obstacle.shape.radius + gap + gauge.radius() - TOLERANCE / 2).max(0.0);
+                // A diagonal step passes closer to a corner than either of its ends.
+                let reach = if gauge.drill.is_some() { reach } else { (reach * reach + 0.5).sqrt() };
+                let net = if own || obstacle.net == 0 { NOBODY } else { obstacle.net };
+                let claim = |cell: &mut Cell| cell.owner = if cell.admits(net) { net } else { NOBODY };
+                lattice.near(&obstacle.shape, reach, |span| paint(&sheets, span, &|cells| cells.iter_mut().for_each(claim)));
+            }
+        }
+        for (_, piece) in fine.iter().filter(|_| gauge.drill.is_none()) {
+            let sheets = self.sheets(gauge, piece.layers);
+            for span in lattice.covered(&piece.shape, NECK_REACH) {
+                paint(&sheets, span, &|cells| cells.iter_mut().for_each(|cell| cell.near_fine_pad = true));
+            }
+        }
+        for zone in scene.board.pours().filter(|zone| zone.thermal) {
+            let relieved = |pad: &&Pad| pad.net == zone.net && pad.kind == PadKind::Plated && zone.outline.contains(pad.at);
+            for pad in scene.board.pads().map(|(_, pad)| pad).filter(relieved) {
+                let sheets = self.sheets(gauge, zone.layers & pad.layers);
+                let reach = lattice.steps(zone.min_thickness / 2 + zone.clearance.max(gauge.clearance) + gauge.radius());
+                for quarter in 0..4 {
+                    let length = [pad.size.x, pad.size.y][quarter % 2] / 2 + zone.thermal_gap + zone.min_thickness / 2;
+                    let degrees = pad.degrees + 90.0 * quarter as f64 + if pad.round { 45.0 } else { 0.0 };
+                    let tip = pad.at + Point::new(length, Nm(0)).rotated(degrees);
+                    let spare = |cells: &mut [Cell]| cells.iter_mut().for_each(|cell| cell.spares_pour = true);
+                    lattice.near_line(tip, tip, reach, |span| paint(&sheets, span, &spare));
+                }
+            }
+        }
+        Map { gauge, cells }
+    }
+
+    pub fn stamp(&self, wires: &[Wire]) -> Stamp {
+        let on_map = |map: &Map| {
+            let mut spans = Vec::new();
+            for wire in wires {
+                let reach = self.lattice.steps(wire.gauge.spacing(map.gauge) - TOLERANCE / 2);
+                // A diagonal step can pass a node at a distance that lies between those of two rings of nodes.
+                let midway = 2.0 * ((reach / 2f64.sqrt() - 0.5).floor() + 0.5).powi(2);
+                let reach = reach.max((midway + 0.501).sqrt());
+                let sheets = self.sheets(map.gauge, wire.layers);
+                let lift = |span: Span| spans.extend(sheets.iter().map(|&sheet| self.lattice.lift(span.clone(), sheet)));
+                self.lattice.near_line(wire.start, wire.end, reach, lift);
+            }
+            merged(spans)
+        };
+        self.maps.iter().map(on_map).collect()
+    }
+
+    /// Takes `net`'s old stamp off the maps and puts its new one on.
+    pub fn restamp(&mut self, net: NetId, old: &Stamp, new: &Stamp) {
+        for (stamp, change) in [(old, -1), (new, 1)] {
+            for (map, spans) in self.maps.iter_mut().zip(stamp) {
+                for span in spans {
+                    for cell in &mut map.cells[span.start as usize..span.end as usize] {
+                        cell.count = cell.count.wrapping_add_signed(change);
+                        cell.crowd ^= net;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Makes the surroundings of `nodes` dearer for tracks, or for vias.
+    pub fn remember(&mut self, nodes: &[Node], vias: bool) {
+        let lattice = self.lattice;
+        let mut spans = Vec::new();
+        for &node in nodes {
+            let (at, layer) = (lattice.point(node), if vias { 0 } else { lattice.split(node).2 });
+            let reach = f64::from(self.lane) * if vias { 0.75 } else { 0.4 };
+            lattice.near_line(at, at, reach, |span| spans.push(lattice.lift(span, layer)));
+        }
+        let spans = merged(spans);
+        for map in self.maps.iter_mut().filter(|map| map.gauge.drill.is_some() == vias) {
+            for node in spans.iter().cloned().flatten() {
+                let history = &mut map.cells[node as usize].history;
+                *history = history.saturating_add(1);
+            }
+        }
+    }
+}
+
+/// Whether `piece` is a pad with so little room round its centre that a track of `gauge` may find no node there.
+pub fn is_fine(scene: &Scene, net: NetId, piece: &Piece, gauge: Gauge) -> bool {
+    let Source::Pad(_, pad) = piece.source else { return false };
+    let gauge = Gauge { width: gauge.width + gauge.spacing(gauge) / 2, ..gauge };
+    !scene.obstacles.allow(Wire { net, layers: piece.layers, start: pad.at, end: pad.at, gauge })
+}
+
+/// A point such that a lattice through it runs along the middle of as many pads as can be, fine ones first.
+fn alignment(scene: &Scene, fine: &[(NetId, &Piece)], pitch: Nm) -> Point {
+    let all = scene.unrouted().flat_map(|(_, net)| net.terminals.iter().flatten());
+    let pads: Vec<&Piece> = if fine.is_empty() { all.collect() } else { fine.iter().map(|&(_, piece)| piece).collect() };
+    let commonest = |across: fn(Point) -> Nm| {
+        let narrow = |piece: &&&Piece| across(piece.bounds.max - piece.bounds.min) <= piece.bounds.width().min(piece.bounds.height());
+        let offsets = pads.iter().filter(narrow).map(|piece| across(piece.bounds.centre()).0.rem_euclid(pitch.0));
+        Nm(offsets.sorted().dedup_with_count().max().map_or(0, |(_, offset)| offset))
+    };
+    Point::new(commonest(|point| point.x), commonest(|point| point.y))
+}

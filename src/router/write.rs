@@ -1,0 +1,92 @@
+//! Changes to a board's text, in the board's own format version.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::obstacle::Wire;
+use super::scene::Scene;
+use crate::kicad::board::{Board, Layers};
+use crate::kicad::ids;
+use crate::kicad::sexpr::{self, Node, Patch, Quoted};
+use crate::{Error, Result};
+
+/// The first format versions that give tracks a UUID, and that call it so.
+const TSTAMP: u32 = 20200000;
+const UUID: u32 = 20231231;
+
+/// `text` with `wires` added and without the root's items numbered in `removed`.
+pub fn rewired(text: &str, root: &Node, scene: &Scene, wires: &[Wire], removed: &BTreeSet<usize>) -> String {
+    let mut patch = Patch::new(text);
+    removed.iter().for_each(|&item| patch.remove(&root.args()[item]));
+    let before_zones = |(item, node): &(usize, &Node)| {
+        !removed.contains(item) && !["zone", "group", "generated", "embedded_fonts", "embedded_files"].contains(&node.head())
+    };
+    if let Some((_, last)) = root.args().iter().enumerate().rfind(before_zones) {
+        patch.insert_after(last, &wires.iter().map(|wire| expression(scene, wire)).join("\n"));
+    }
+    patch.apply()
+}
+
+fn expression(scene: &Scene, wire: &Wire) -> String {
+    let (board, name) = (scene.board, scene.net(wire.net).name);
+    let layer = |layer: Layers| {
+        let copper = board.copper.iter().find(|copper| copper.layer == layer);
+        Quoted(copper.map_or("", |copper| &copper.name))
+    };
+    let Wire { start, end, gauge, .. } = *wire;
+    let body = match gauge.drill {
+        Some(drill) => {
+            let (first, last) = (layer(scene.layers[0]), layer(scene.layers[scene.layers.len() - 1]));
+            format!("via (at {} {}) (size {}) (drill {drill}) (layers {first} {last})", start.x, start.y, gauge.width)
+        }
+        None => {
+            let (width, layer) = (gauge.width, layer(wire.layers));
+            format!("segment (start {} {}) (end {} {}) (width {width}) (layer {layer})", start.x, start.y, end.x, end.y)
+        }
+    };
+    let net = board.net_numbers.get(name).map_or_else(|| Quoted(name).to_string(), u32::to_string);
+    let id = ids::derive(&["route", name, &body]);
+    match board.version {
+        ..TSTAMP => format!("({body} (net {net}))"),
+        TSTAMP..UUID => format!("({body} (net {net}) (tstamp {id}))"),
+        UUID.. => {
+            let line = format!("({body} (net {net}) (uuid \"{id}\"))");
+            sexpr::parse(&line).map(|node| sexpr::pretty(&node, 0)).unwrap_or_else(|_| line.clone())
+        }
+    }
+}
+
+/// `text` with the fills of `filled`, which is the same board as KiCad saved it after filling its zones.
+pub fn with_fills(text: &str, filled: &str) -> Result<String> {
+    let (root, saved) = (Board::root(text)?, Board::parse(filled)?);
+    let board = Board::read(&root)?;
+    let mut patch = Patch::new(text);
+    for zone in board.zones.iter().filter(|zone| zone.keepout.is_none() && zone.layers != Layers::NONE) {
+        // Old formats have no UUIDs, and KiCad reorders zones when it saves.
+        let same = |other: &&crate::kicad::board::Zone| {
+            other.net == zone.net && other.layers.meets(zone.layers) && other.outline.bounds().centre().distance(zone.outline.bounds().centre()).mm() < 0.01
+        };
+        let twin = saved.zones.iter().find(|other| other.uuid == zone.uuid).or_else(|| saved.zones.iter().find(same));
+        let twin = twin.ok_or_else(|| Error::Environment(format!("KiCad lost a zone of net {} while filling it", zone.net)))?;
+        let node = &root.args()[zone.item];
+        let is_fill = |child: &&Node| ["filled_polygon", "fill_segments"].contains(&child.head());
+        node.args().iter().filter(is_fill).for_each(|child| patch.remove(child));
+        let island = |(layer, shape): &(Layers, crate::kicad::board::Shape)| {
+            let copper = board.copper.iter().find(|copper| copper.layer == *layer && board.version >= TSTAMP);
+            let layer = copper.map(|copper| format!("\n\t(layer {})", Quoted(&copper.name))).unwrap_or_default();
+            let mut rows = shape.core.chunks(4).map(|row| row.iter().map(|point| format!("(xy {} {})", point.x, point.y)).join(" "));
+            format!("(filled_polygon{layer}\n\t(pts\n\t\t{}\n\t)\n)", rows.join("\n\t\t"))
+        };
+        if let Some(last) = node.args().iter().rfind(|child| !is_fill(child)) {
+            // Older versions stroke a fill's outline unless told that it is exact.
+            let exact = board.version < 20250210 && node.child("filled_areas_thickness").is_none();
+            let exact = exact.then(|| "(filled_areas_thickness no)".to_owned());
+            patch.insert_after(last, &exact.into_iter().chain(twin.fills.iter().map(island)).join("\n"));
+        }
+        if let Some(fill) = node.child("fill").filter(|fill| !fill.flag("yes")) {
+            patch.replace(&fill.items()[0], "fill yes");
+        }
+    }
+    Ok(patch.apply())
+}
