@@ -34,7 +34,9 @@ impl Terminal {
         for piece in pieces {
             for layer in grid.indices(piece.layers) {
                 if piece.is_poured() {
-                    terminal.poured.extend(poured(scene, grid, piece).into_iter().map(|span| grid.lattice.lift(span, layer)));
+                    terminal
+                        .poured
+                        .extend(poured(scene, grid, piece).into_iter().map(|span| grid.lattice.lift(span, layer)));
                 } else {
                     terminal.accesses.extend(accesses(scene, grid, net, piece, layer));
                 }
@@ -50,7 +52,9 @@ fn poured(scene: &Scene, grid: &Grid, piece: &Piece) -> Vec<Span> {
     let (mut margin, mut holes) = (lattice.pitch, Vec::new());
     if let Source::Plane(zone) = piece.source {
         margin = zone.clearance + zone.min_thickness;
-        holes.extend(scene.above(zone, piece.layers).flat_map(|other| lattice.covered(&other.outline, margin + other.clearance)));
+        holes.extend(
+            scene.above(zone, piece.layers).flat_map(|other| lattice.covered(&other.outline, margin + other.clearance)),
+        );
     }
     piece.shape.edges().for_each(|(a, b)| lattice.near_line(a, b, lattice.steps(margin), |span| holes.push(span)));
     without(&lattice.inside(piece.shape.edges()), &merged(holes))
@@ -72,12 +76,19 @@ fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32) -
     let deepest = inside.iter().map(|&(_, depth)| depth).max().unwrap_or_default();
     inside.retain(|&(_, depth)| depth >= (deepest / 2).min(Nm::from_mm(0.5)).max(Nm::from_mm(0.02)));
     let stride = (inside.len() as f64 / MAX_NODES as f64).sqrt().ceil().max(1.0) as u32;
-    let sampled = |&(node, _): &(Node, Nm)| (node % lattice.columns).is_multiple_of(stride) && (node / lattice.columns).is_multiple_of(stride);
+    let sampled = |&(node, _): &(Node, Nm)| {
+        (node % lattice.columns).is_multiple_of(stride) && (node / lattice.columns).is_multiple_of(stride)
+    };
     if inside.iter().any(sampled) {
         inside.retain(sampled);
     }
     let to = |node, point: Point| lattice.steps(lattice.point(node).distance(point)) as f32;
-    let on_copper = |&(node, _): &(Node, Nm)| Access { node, middle, stub: None, cost: middle.map_or(0.0, |middle| 0.5 * to(node, middle)) };
+    let on_copper = |&(node, _): &(Node, Nm)| Access {
+        node,
+        middle,
+        stub: None,
+        cost: middle.map_or(0.0, |middle| 0.5 * to(node, middle)),
+    };
     let mut accesses: Vec<_> = inside.iter().map(on_copper).collect();
     if accesses.is_empty() || is_fine(scene, net, piece, neck.gauge) {
         let from = middle.unwrap_or(piece.shape.core[0]);
@@ -87,7 +98,12 @@ fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32) -
             let at = lattice.point(node);
             let knee = stub_knee(piece, from, at, lattice.pitch);
             if let Some(knee) = knee.filter(|&knee| clear(from, knee) && clear(knee, at)) {
-                accesses.push(Access { node, middle: None, stub: Some([from, knee]), cost: 2.0 * to(node, from) + 3.0 * grid.lane });
+                accesses.push(Access {
+                    node,
+                    middle: None,
+                    stub: Some([from, knee]),
+                    cost: 2.0 * to(node, from) + 3.0 * grid.lane,
+                });
             }
         }
     }

@@ -38,7 +38,9 @@ pub struct Tactic {
     pub passes: usize,
 }
 
-fn knob(name: &str, default: f32) -> f32 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
+fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
 
 fn tactics(options: &Options) -> Vec<Tactic> {
     let first = Tactic {
@@ -60,7 +62,16 @@ fn tactics(options: &Options) -> Vec<Tactic> {
         Effort::Full => vec![
             first.clone(),
             Tactic { divisions: 5, slim: true, via: 8.0, grain: 0.3, on_planes: 3.0, ..first },
-            Tactic { divisions: 7, slim: true, via: 5.0, grain: 0.6, on_planes: 2.0, growth: 1.2, patience: 14, ..first },
+            Tactic {
+                divisions: 7,
+                slim: true,
+                via: 5.0,
+                grain: 0.6,
+                on_planes: 2.0,
+                growth: 1.2,
+                patience: 14,
+                ..first
+            },
         ],
     }
 }

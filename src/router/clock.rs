@@ -21,7 +21,8 @@ impl Clock {
 
     /// Whether another step may be taken.
     pub fn tick(&mut self) -> bool {
-        self.stopped = self.stopped || self.last_step == Some(self.step) || self.deadline.is_some_and(|end| Instant::now() >= end);
+        self.stopped =
+            self.stopped || self.last_step == Some(self.step) || self.deadline.is_some_and(|end| Instant::now() >= end);
         self.step += u64::from(!self.stopped);
         !self.stopped
     }

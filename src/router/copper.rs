@@ -48,12 +48,16 @@ impl<'a> Piece<'a> {
 
     /// The edges of a pour that may reach into `bounds`.
     pub fn edges_in(&self, bounds: Rect) -> impl Iterator<Item = (Point, Point)> {
-        self.edges.iter().flat_map(move |edges| edges.locate_in_envelope_intersecting(envelope(bounds))).map(|edge| edge.data)
+        self.edges
+            .iter()
+            .flat_map(move |edges| edges.locate_in_envelope_intersecting(envelope(bounds)))
+            .map(|edge| edge.data)
     }
 
     pub fn contains(&self, point: Point) -> bool {
         let ray = Rect { min: point, max: Point::new(self.bounds.max.x, point.y) };
-        self.bounds.contains(point) && if self.is_poured() { encloses(self.edges_in(ray), point) } else { self.shape.contains(point) }
+        self.bounds.contains(point)
+            && if self.is_poured() { encloses(self.edges_in(ray), point) } else { self.shape.contains(point) }
     }
 
     pub fn touches(&self, other: &Piece) -> bool {
@@ -64,9 +68,13 @@ impl<'a> Piece<'a> {
             (false, false) => self.shape.gap(&other.shape).0 <= 0,
             (false, true) => other.touches(self),
             (true, false) => {
-                self.contains(other.shape.core[0]) || self.edges_in(other.bounds).any(|(a, b)| other.shape.gap_to_line(a, b).0 <= 0)
+                self.contains(other.shape.core[0])
+                    || self.edges_in(other.bounds).any(|(a, b)| other.shape.gap_to_line(a, b).0 <= 0)
             }
-            (true, true) => other.shape.core.iter().any(|&corner| self.contains(corner)) || self.shape.core.iter().any(|&corner| other.contains(corner)),
+            (true, true) => {
+                other.shape.core.iter().any(|&corner| self.contains(corner))
+                    || self.shape.core.iter().any(|&corner| other.contains(corner))
+            }
         }
     }
 
@@ -94,7 +102,9 @@ pub fn by_net(board: &Board, with_fills: bool) -> BTreeMap<&str, Vec<Piece<'_>>>
         pad.shapes.iter().for_each(|shape| add(&pad.net, shape.clone(), pad.layers, Source::Pad(footprint, pad)));
     }
     for track in &board.tracks {
-        track.lines().for_each(|(a, b)| add(&track.net, Shape::line(a, b, track.width), track.layer, Source::Wiring(track.item)));
+        track.lines().for_each(|(a, b)| {
+            add(&track.net, Shape::line(a, b, track.width), track.layer, Source::Wiring(track.item))
+        });
     }
     for via in &board.vias {
         add(&via.net, Shape::disc(via.at, via.diameter / 2), via.layers, Source::Wiring(via.item));

@@ -25,7 +25,7 @@ pub struct Cell {
     /// The exclusive or of the nets that crowd it, which names the net when there is one.
     crowd: NetId,
     count: u8,
-    /// A track here would cut a thermal spoke, or a pour that carries current.
+    /// A track here would cut a thermal spoke.
     pub spares_pour: bool,
     pub near_fine_pad: bool,
     /// How many rounds it has been fought over.
@@ -76,7 +76,8 @@ impl Grid {
             .flat_map(|(id, net)| net.terminals.iter().flatten().map(move |piece| (id, piece)))
             .filter(|&(id, piece)| is_fine(scene, id, piece, scene.net(id).track))
             .collect();
-        let usual = scene.unrouted().map(|(_, net)| net.track).sorted().dedup_with_count().max_by_key(|&(count, _)| count);
+        let usual =
+            scene.unrouted().map(|(_, net)| net.track).sorted().dedup_with_count().max_by_key(|&(count, _)| count);
         let usual = usual.map_or(scene.nets[0].track, |(_, gauge)| gauge);
         let chosen = |net: &Net| match tactic.slim {
             true if net.track.width <= usual.width => [net.neck, net.neck, net.least_via],
@@ -88,7 +89,8 @@ impl Grid {
             let [track, neck, via] = chosen(net).map(|gauge| gauges.binary_search(&gauge).unwrap_or_default());
             Maps { track, neck, via }
         };
-        let ordinary = scene.unrouted().map(|(_, net)| net).find(|net| net.track == usual).map_or(usual, |net| chosen(net)[0]);
+        let ordinary =
+            scene.unrouted().map(|(_, net)| net).find(|net| net.track == usual).map_or(usual, |net| chosen(net)[0]);
         let spacing = ordinary.spacing(ordinary);
         let finest = fine.iter().map(|&(id, _)| scene.net(id).neck).map(|neck| neck.spacing(neck) / 3).min();
         let widest = finest.unwrap_or(MAX_PITCH).min(MAX_PITCH) * 4 / tactic.divisions;
@@ -146,7 +148,9 @@ impl Grid {
                 let reach = if gauge.drill.is_some() { reach } else { (reach * reach + 0.5).sqrt() };
                 let net = if own || obstacle.net == 0 { NOBODY } else { obstacle.net };
                 let claim = |cell: &mut Cell| cell.owner = if cell.admits(net) { net } else { NOBODY };
-                lattice.near(&obstacle.shape, reach, |span| paint(&sheets, span, &|cells| cells.iter_mut().for_each(claim)));
+                lattice.near(&obstacle.shape, reach, |span| {
+                    paint(&sheets, span, &|cells| cells.iter_mut().for_each(claim))
+                });
             }
         }
         for (_, piece) in fine.iter().filter(|_| gauge.drill.is_none()) {
@@ -155,11 +159,17 @@ impl Grid {
                 paint(&sheets, span, &|cells| cells.iter_mut().for_each(|cell| cell.near_fine_pad = true));
             }
         }
-        for zone in scene.board.pours().filter(|zone| zone.thermal) {
-            let relieved = |pad: &&Pad| pad.net == zone.net && pad.kind == PadKind::Plated && zone.outline.contains(pad.at);
+        for zone in scene.board.pours() {
+            let relieved = |pad: &&Pad| {
+                pad.net == zone.net
+                    && pad.kind == PadKind::Plated
+                    && zone.relieves(pad)
+                    && zone.outline.contains(pad.at)
+            };
             for pad in scene.board.pads().map(|(_, pad)| pad).filter(relieved) {
                 let sheets = self.sheets(gauge, zone.layers & pad.layers);
-                let reach = lattice.steps(zone.min_thickness / 2 + zone.clearance.max(gauge.clearance) + gauge.radius());
+                let reach =
+                    lattice.steps(zone.min_thickness / 2 + zone.clearance.max(gauge.clearance) + gauge.radius());
                 for quarter in 0..4 {
                     let length = [pad.size.x, pad.size.y][quarter % 2] / 2 + zone.thermal_gap + zone.min_thickness / 2;
                     let degrees = pad.degrees + 90.0 * quarter as f64 + if pad.round { 45.0 } else { 0.0 };
@@ -181,7 +191,8 @@ impl Grid {
                 let midway = 2.0 * ((reach / 2f64.sqrt() - 0.5).floor() + 0.5).powi(2);
                 let reach = reach.max((midway + 0.501).sqrt());
                 let sheets = self.sheets(map.gauge, wire.layers);
-                let lift = |span: Span| spans.extend(sheets.iter().map(|&sheet| self.lattice.lift(span.clone(), sheet)));
+                let lift =
+                    |span: Span| spans.extend(sheets.iter().map(|&sheet| self.lattice.lift(span.clone(), sheet)));
                 self.lattice.near_line(wire.start, wire.end, reach, lift);
             }
             merged(spans)
@@ -232,9 +243,12 @@ pub fn is_fine(scene: &Scene, net: NetId, piece: &Piece, gauge: Gauge) -> bool {
 /// A point such that a lattice through it runs along the middle of as many pads as can be, fine ones first.
 fn alignment(scene: &Scene, fine: &[(NetId, &Piece)], pitch: Nm) -> Point {
     let all = scene.unrouted().flat_map(|(_, net)| net.terminals.iter().flatten());
-    let pads: Vec<&Piece> = if fine.is_empty() { all.collect() } else { fine.iter().map(|&(_, piece)| piece).collect() };
+    let pads: Vec<&Piece> =
+        if fine.is_empty() { all.collect() } else { fine.iter().map(|&(_, piece)| piece).collect() };
     let commonest = |across: fn(Point) -> Nm| {
-        let narrow = |piece: &&&Piece| across(piece.bounds.max - piece.bounds.min) <= piece.bounds.width().min(piece.bounds.height());
+        let narrow = |piece: &&&Piece| {
+            across(piece.bounds.max - piece.bounds.min) <= piece.bounds.width().min(piece.bounds.height())
+        };
         let offsets = pads.iter().filter(narrow).map(|piece| across(piece.bounds.centre()).0.rem_euclid(pitch.0));
         Nm(offsets.sorted().dedup_with_count().max().map_or(0, |(_, offset)| offset))
     };

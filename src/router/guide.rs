@@ -109,14 +109,21 @@ impl Guide {
     }
 
     /// Searches from `targets` until the way to one of `sources` is known. Returns its cost, unless it is over `budget`.
-    pub fn prepare(&mut self, costs: &Costs, sources: impl Iterator<Item = Node>, targets: impl Iterator<Item = Node>, budget: f32) -> Option<f32> {
+    pub fn prepare(
+        &mut self,
+        costs: &Costs,
+        sources: impl Iterator<Item = Node>,
+        targets: impl Iterator<Item = Node>,
+        budget: f32,
+    ) -> Option<f32> {
         self.search += 1;
         self.queue.clear();
         self.source = [(f32::MAX, f32::MIN); 2];
         for node in sources {
             let (index, x, y) = self.open_at(node, costs);
             self.tiles[index].source = true;
-            self.source = [(self.source[0], x), (self.source[1], y)].map(|((first, last), at)| (first.min(at), last.max(at)));
+            self.source =
+                [(self.source[0], x), (self.source[1], y)].map(|((first, last), at)| (first.min(at), last.max(at)));
         }
         self.seed(costs, targets);
         let (mut found, mut limit) = (None, budget);
@@ -163,7 +170,8 @@ impl Guide {
 
     fn expand(&mut self, index: u32, costs: &Costs) {
         let here = self.tiles[index as usize];
-        let (layer, column, row) = (index / self.area, index % self.columns * TILE, index % self.area / self.columns * TILE);
+        let (layer, column, row) =
+            (index / self.area, index % self.columns * TILE, index % self.area / self.columns * TILE);
         let spot = row * self.lattice.columns + column;
         let corner = layer * self.lattice.area() + spot;
         let reach = |guide: &mut Self, next: usize, distance: f32, (x, y): (i32, i32)| {
@@ -205,7 +213,8 @@ impl Guide {
         (tile.search == self.search && tile.distance < BLOCKED).then(|| {
             let to_target = |x: f32, y: f32| octile(x - tile.target.0, y - tile.target.1);
             let middle = |at: u32| (at / TILE * TILE) as f32 + MIDDLE;
-            (tile.distance + to_target(place.0 as f32, place.1 as f32) - to_target(middle(place.0), middle(place.1))).max(0.0)
+            (tile.distance + to_target(place.0 as f32, place.1 as f32) - to_target(middle(place.0), middle(place.1)))
+                .max(0.0)
         })
     }
 

@@ -5,14 +5,19 @@ mod attempt;
 mod clock;
 mod copper;
 mod cost;
+mod finish;
 mod grid;
 mod guide;
 mod lattice;
 mod negotiate;
 mod obstacle;
+mod prune;
 mod scene;
 mod search;
+mod settle;
+mod stale;
 mod stitch;
+mod thermal;
 mod tidy;
 mod tree;
 mod write;
@@ -22,10 +27,12 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::progress::Progress;
 use crate::Result;
+use crate::progress::Progress;
 use attempt::{Job, Tactic};
 use clock::Clock;
+pub use finish::{Finished, finish};
+pub use stale::drop_stale;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Effort {

@@ -53,7 +53,8 @@ impl<'a> Negotiation<'a> {
         let terminals: Vec<Vec<_>> = (0..scene.nets.len()).into_par_iter().map(terminals_of).collect();
         let mut nets: Vec<NetId> = scene.unrouted().map(|(id, _)| id).collect();
         nets.sort_by_cached_key(|&id| {
-            let bounds = scene.net(id).terminals.iter().map(|pieces| pieces[0].bounds).reduce(Rect::union).unwrap_or_default();
+            let bounds =
+                scene.net(id).terminals.iter().map(|pieces| pieces[0].bounds).reduce(Rect::union).unwrap_or_default();
             (scene.net(id).partner.is_none(), bounds.width() + bounds.height())
         });
         Self {
@@ -63,7 +64,11 @@ impl<'a> Negotiation<'a> {
             stamps: vec![Stamp::new(); terminals.len()],
             terminals,
             laid: Obstacles::new(Vec::new(), scene.rules.hole_to_hole),
-            prices: Prices { crowding: tactic.first_crowding, via: tactic.via, layers: layer_prices(scene, tactic, tactic.grain) },
+            prices: Prices {
+                crowding: tactic.first_crowding,
+                via: tactic.via,
+                layers: layer_prices(scene, tactic, tactic.grain),
+            },
             searchers: Mutex::default(),
             nets,
             grid,
@@ -87,7 +92,12 @@ impl<'a> Negotiation<'a> {
             self.round(waiting, round == 0, clock);
             let conflicts = self.remember_conflicts();
             waiting = self.nets.iter().copied().filter(|&net| self.collides(net)).collect();
-            progress.detail(format!("routing, round {}: {} of {} nets in conflict", round + 1, waiting.len(), self.nets.len()));
+            progress.detail(format!(
+                "routing, round {}: {} of {} nets in conflict",
+                round + 1,
+                waiting.len(),
+                self.nets.len()
+            ));
             if conflicts + self.missing() < fewest {
                 (best, fewest, best_round) = (self.trees.clone(), conflicts + self.missing(), round);
             }
@@ -122,10 +132,15 @@ impl<'a> Negotiation<'a> {
                 })
             });
             let mut moved = Vec::new();
-            for ((net, fresh), (stamp, tree)) in batch.into_iter().zip(rerouted).filter_map(|(entry, new)| Some((entry, new?))) {
+            for ((net, fresh), (stamp, tree)) in
+                batch.into_iter().zip(rerouted).filter_map(|(entry, new)| Some((entry, new?)))
+            {
                 // An earlier net of the batch may have made way, or taken the same place.
                 if first || self.collides(net) {
-                    if fresh && tree.wires().any(|wire| self.laid.hits(*wire).any(|(other, _)| moved.contains(&other.net))) && !first {
+                    if fresh
+                        && tree.wires().any(|wire| self.laid.hits(*wire).any(|(other, _)| moved.contains(&other.net)))
+                        && !first
+                    {
                         waiting.push_back((net, false));
                     }
                     self.commit(net, tree, stamp);
@@ -139,7 +154,8 @@ impl<'a> Negotiation<'a> {
     fn next_batch<T>(&self, waiting: &mut VecDeque<(NetId, T)>, size: usize) -> Vec<(NetId, T)> {
         let mut batch: Vec<(NetId, T)> = Vec::new();
         while batch.len() < size
-            && let Some(next) = waiting.pop_front_if(|(net, _)| batch.iter().all(|(other, _)| self.scene.net(*other).partner != Some(*net)))
+            && let Some(next) = waiting
+                .pop_front_if(|(net, _)| batch.iter().all(|(other, _)| self.scene.net(*other).partner != Some(*net)))
         {
             batch.push(next);
         }
@@ -161,7 +177,8 @@ impl<'a> Negotiation<'a> {
 
     fn grow(&self, net: NetId, tree: &mut Tree, searcher: &mut Searcher, budget: f32) {
         let (costs, beside) = (Costs::new(&self.grid, net, &self.prices), self.beside_partner(net));
-        let bed = Bed { grid: &self.grid, net, terminals: &self.terminals[usize::from(net)], costs: &costs, beside: &beside };
+        let bed =
+            Bed { grid: &self.grid, net, terminals: &self.terminals[usize::from(net)], costs: &costs, beside: &beside };
         tree.grow(&bed, searcher, budget);
     }
 
@@ -187,7 +204,9 @@ impl<'a> Negotiation<'a> {
     }
 
     fn in_conflict(&self, branch: &Branch) -> bool {
-        let clashes = |wire: &Wire| self.laid.hits(*wire).any(|(other, _)| other.net != wire.net || other.shape.core[0] != wire.start);
+        let clashes = |wire: &Wire| {
+            self.laid.hits(*wire).any(|(other, _)| other.net != wire.net || other.shape.core[0] != wire.start)
+        };
         branch.wires.iter().any(clashes)
     }
 
@@ -203,7 +222,10 @@ impl<'a> Negotiation<'a> {
     fn commit(&mut self, net: NetId, tree: Tree, stamp: Stamp) {
         let index = usize::from(net);
         let only_in = |one: &Tree, other: &Tree| -> Vec<Wire> {
-            let own = one.branches.iter().filter(|branch| !other.branches.iter().any(|kept| std::sync::Arc::ptr_eq(kept, branch)));
+            let own = one
+                .branches
+                .iter()
+                .filter(|branch| !other.branches.iter().any(|kept| std::sync::Arc::ptr_eq(kept, branch)));
             own.flat_map(|branch| branch.wires.iter().copied()).collect()
         };
         only_in(&self.trees[index], &tree).iter().for_each(|wire| self.laid.remove(wire));
@@ -221,12 +243,22 @@ impl<'a> Negotiation<'a> {
             for branch in self.trees[usize::from(net)].branches.iter().filter(|branch| self.in_conflict(branch)) {
                 let before = tracks.len() + vias.len();
                 let crowded = |map: usize, node: u32| grid.maps[map].cells[node as usize].crowded(net);
-                let stops = branch.stops.iter().filter(|stop| crowded(if stop.narrow { maps.neck } else { maps.track }, stop.node));
+                let stops = branch
+                    .stops
+                    .iter()
+                    .filter(|stop| crowded(if stop.narrow { maps.neck } else { maps.track }, stop.node));
                 tracks.extend(stops.map(|stop| stop.node));
                 vias.extend(branch.vias(area).filter(|&spot| crowded(maps.via, spot)));
                 // The maps show neither two stubs that meet nor two holes of one net that are too close.
                 if tracks.len() + vias.len() == before {
-                    tracks.extend(branch.ends.iter().filter_map(|end| end.access()).filter(|end| end.stub.is_some()).map(|end| end.node));
+                    tracks.extend(
+                        branch
+                            .ends
+                            .iter()
+                            .filter_map(|end| end.access())
+                            .filter(|end| end.stub.is_some())
+                            .map(|end| end.node),
+                    );
                     vias.extend(branch.vias(area));
                 }
                 count += 1;
@@ -239,9 +271,15 @@ impl<'a> Negotiation<'a> {
 
     /// Takes out the branches with most conflicts until none is left, then puts back what still finds a way.
     fn legalise(&mut self, clock: &mut Clock) {
-        let mut doomed: Vec<_> = self.nets.iter().flat_map(|&net| self.trees[usize::from(net)].branches.iter().map(move |branch| (net, branch.clone()))).collect();
+        let mut doomed: Vec<_> = self
+            .nets
+            .iter()
+            .flat_map(|&net| self.trees[usize::from(net)].branches.iter().map(move |branch| (net, branch.clone())))
+            .collect();
         doomed.retain(|(_, branch)| self.in_conflict(branch));
-        doomed.sort_by_cached_key(|(_, branch)| std::cmp::Reverse(branch.wires.iter().map(|wire| self.laid.hits(*wire).count()).sum::<usize>()));
+        doomed.sort_by_cached_key(|(_, branch)| {
+            std::cmp::Reverse(branch.wires.iter().map(|wire| self.laid.hits(*wire).count()).sum::<usize>())
+        });
         for (net, branch) in doomed {
             if self.in_conflict(&branch) {
                 self.replace(net, self.trees[usize::from(net)].cut(|other| other.number == branch.number));
@@ -275,7 +313,8 @@ impl<'a> Negotiation<'a> {
 
     /// On a legal board, routes each branch again with no regard to history and keeps what is cheaper.
     pub fn shorten(&mut self, clock: &mut Clock, progress: &Progress) {
-        self.prices = Prices { crowding: BLOCKED, via: self.tactic.via, layers: layer_prices(self.scene, self.tactic, 0.0) };
+        self.prices =
+            Prices { crowding: BLOCKED, via: self.tactic.via, layers: layer_prices(self.scene, self.tactic, 0.0) };
         for pass in 1..=self.tactic.passes {
             progress.detail(format!("shortening tracks, pass {pass}"));
             let (mut waiting, mut changed): (VecDeque<_>, _) = (self.nets.iter().map(|&net| (net, ())).collect(), 0);
@@ -295,7 +334,13 @@ impl<'a> Negotiation<'a> {
     fn shortened(&self, net: NetId, searcher: &mut Searcher) -> Option<Tree> {
         let (costs, beside) = (Costs::new(&self.grid, net, &self.prices), self.beside_partner(net));
         let cost = |tree: &Tree| -> f32 {
-            let strays = |branch: &Branch| branch.stops.iter().filter(|stop| !beside.is_empty() && !super::lattice::holds(&beside, stop.node)).count();
+            let strays = |branch: &Branch| {
+                branch
+                    .stops
+                    .iter()
+                    .filter(|stop| !beside.is_empty() && !super::lattice::holds(&beside, stop.node))
+                    .count()
+            };
             tree.branches.iter().map(|branch| branch.cost(&self.grid, net, &costs) + strays(branch) as f32).sum()
         };
         let old = &self.trees[usize::from(net)];

@@ -41,13 +41,28 @@ impl Gauge {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    Copper { clearance: Nm },
+    Copper {
+        clearance: Nm,
+    },
     /// With `overrides`, its clearance holds even against a net that asks for more.
-    Pad { clearance: Nm, overrides: bool, takes_vias: bool },
-    Hole { clearance: Nm, to_hole: Nm },
-    Edge { clearance: Nm },
+    Pad {
+        clearance: Nm,
+        overrides: bool,
+        takes_vias: bool,
+    },
+    Hole {
+        clearance: Nm,
+        to_hole: Nm,
+    },
+    Edge {
+        clearance: Nm,
+    },
     /// A rule area or an opening in the solder mask.
-    Area { margin: Nm, tracks: bool, vias: bool },
+    Area {
+        margin: Nm,
+        tracks: bool,
+        vias: bool,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -72,7 +87,9 @@ impl Obstacle {
                 Some(clearance.max(gauge.clearance).max(ring.map_or(Nm(0), |ring| to_hole - ring)))
             }
             (Kind::Hole { to_hole, .. }, true) => ring.map(|ring| to_hole - ring),
-            (Kind::Area { margin, tracks, vias }, false) => if ring.is_some() { vias } else { tracks }.then_some(margin),
+            (Kind::Area { margin, tracks, vias }, false) => {
+                if ring.is_some() { vias } else { tracks }.then_some(margin)
+            }
             (Kind::Copper { .. } | Kind::Edge { .. } | Kind::Pad { .. } | Kind::Area { .. }, true) => None,
         }
     }
@@ -157,7 +174,9 @@ impl Obstacles {
     /// What `wire` is too close to, each with the distance that is missing.
     pub fn hits(&self, wire: Wire) -> impl Iterator<Item = (&Obstacle, Nm)> {
         let bounds = Rect::around([wire.start, wire.end]).unwrap_or_default();
-        let near = self.tree.locate_in_envelope_intersecting(envelope(bounds.grown(wire.gauge.radius() + wire.gauge.clearance)));
+        let near = self
+            .tree
+            .locate_in_envelope_intersecting(envelope(bounds.grown(wire.gauge.radius() + wire.gauge.clearance)));
         near.filter(move |obstacle| obstacle.layers.meets(wire.layers)).filter_map(move |obstacle| {
             let needed = obstacle.gap(wire.gauge, obstacle.net != 0 && obstacle.net == wire.net)? + wire.gauge.radius();
             let missing = needed - obstacle.shape.gap_to_line(wire.start, wire.end);

@@ -72,7 +72,12 @@ impl<'a> Scene<'a> {
                 track: track(own.track_width),
                 neck: track((thinnest * 3 / 5).max(own.min_track_width).min(own.track_width)),
                 via: via_gauge(own.via_diameter, own.via_drill, own, rules),
-                least_via: via_gauge(least_via.max(own.via_diameter * 2 / 3), own.min_via_drill.max(own.via_drill / 2), own, rules),
+                least_via: via_gauge(
+                    least_via.max(own.via_diameter * 2 / 3),
+                    own.min_via_drill.max(own.via_drill / 2),
+                    own,
+                    rules,
+                ),
                 terminals: copper::groups(pieces.remove(name.as_str()).unwrap_or_default()),
                 partner: partner(name).map(|other| net_id(rules, &other)).filter(|&id| id != 0),
             }
@@ -137,7 +142,8 @@ fn planes(board: &Board, bounds: Rect) -> Layers {
 /// What the positive half of a USB pair is called, if `name` is the negative half.
 fn partner(name: &str) -> Option<String> {
     let upper = name.to_ascii_uppercase();
-    let (stem, sign) = upper.trim_end_matches(')').split_at_checked(upper.trim_end_matches(')').len().checked_sub(1)?)?;
+    let (stem, sign) =
+        upper.trim_end_matches(')').split_at_checked(upper.trim_end_matches(')').len().checked_sub(1)?)?;
     let last_word = stem.trim_end_matches('_').rsplit(['_', '/', '-', '(']).next()?;
     if !upper.contains("USB") && last_word != "D" && last_word != "UD" {
         return None;
@@ -168,7 +174,8 @@ fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
         }
     };
     let copper = |net: &str| Kind::Copper { clearance: rules.net(net).clearance };
-    let hole = |clearance: Nm| Kind::Hole { clearance: clearance.max(rules.hole_clearance), to_hole: rules.hole_to_hole };
+    let hole =
+        |clearance: Nm| Kind::Hole { clearance: clearance.max(rules.hole_clearance), to_hole: rules.hole_to_hole };
     let opening = |margin: Nm| Kind::Area { margin: margin + rules.mask_to_copper + HAIR, tracks: true, vias: true };
     for (footprint, pad) in board.pads() {
         let clearance = pad.clearance.map_or(rules.net(&pad.net).clearance, |own| own.max(rules.min_clearance));
@@ -184,26 +191,41 @@ fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
         }
         if let Some(bore) = &pad.hole {
             let milled = pad.kind == PadKind::Bare && bore.core.len() > 1;
-            add(bore, Layers::ALL, &pad.net, hole(if milled { clearance.max(rules.edge_clearance) } else { clearance }));
+            add(
+                bore,
+                Layers::ALL,
+                &pad.net,
+                hole(if milled { clearance.max(rules.edge_clearance) } else { clearance }),
+            );
         }
     }
     for track in &board.tracks {
-        track.lines().for_each(|(a, b)| add(&Shape::line(a, b, track.width), track.layer, &track.net, copper(&track.net)));
+        track
+            .lines()
+            .for_each(|(a, b)| add(&Shape::line(a, b, track.width), track.layer, &track.net, copper(&track.net)));
     }
     for via in &board.vias {
         add(&Shape::disc(via.at, via.diameter / 2), via.layers, &via.net, copper(&via.net));
         add(&Shape::disc(via.at, via.drill / 2), via.layers, &via.net, hole(Nm(0)));
     }
-    let drawn = board.footprints.iter().flat_map(|footprint| footprint.graphics.iter().map(move |graphic| (Some(footprint), graphic)));
+    let drawn = board
+        .footprints
+        .iter()
+        .flat_map(|footprint| footprint.graphics.iter().map(move |graphic| (Some(footprint), graphic)));
     for (footprint, graphic) in drawn.chain(board.graphics.iter().map(|graphic| (None, graphic))) {
         if ["Edge.Cuts", "Margin"].contains(&graphic.layer.as_str()) {
             let edge = Kind::Edge { clearance: rules.edge_clearance + HAIR };
-            graphic.path.iter().tuple_windows().for_each(|(&a, &b)| add(&Shape::line(a, b, Nm(0)), Layers::ALL, "", edge));
+            graphic
+                .path
+                .iter()
+                .tuple_windows()
+                .for_each(|(&a, &b)| add(&Shape::line(a, b, Nm(0)), Layers::ALL, "", edge));
         }
         for shape in graphic.shapes.iter().filter(|_| (graphic.copper | graphic.mask) != Layers::NONE) {
             // Copper drawn over a pad, as in a solder jumper, must not wall the pad in.
             let mut pads = footprint.into_iter().flat_map(|footprint| &footprint.pads);
-            let over = pads.find(|pad| pad.layers.meets(graphic.copper) && shape.contains(pad.at) && pad.shapes.len() == 1);
+            let over =
+                pads.find(|pad| pad.layers.meets(graphic.copper) && shape.contains(pad.at) && pad.shapes.len() == 1);
             let net = over.filter(|_| graphic.net.is_empty()).map_or(&graphic.net, |pad| &pad.net);
             add(&Shape { radius: shape.radius + HAIR, ..shape.clone() }, graphic.copper, net, copper(net));
             if let Some(net) = exposed_net(board, shape, graphic.mask) {
@@ -223,7 +245,8 @@ fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
 /// it is meant to, as over an edge connector.
 fn exposed_net<'a>(board: &'a Board, opening: &Shape, side: Layers) -> Option<&'a str> {
     let bounds = opening.bounds();
-    let under = |pad: &&Pad| pad.layers.meets(side) && pad.bounds().overlaps(bounds) && opening.gap(&pad.shapes[0]).0 <= 0;
+    let under =
+        |pad: &&Pad| pad.layers.meets(side) && pad.bounds().overlaps(bounds) && opening.gap(&pad.shapes[0]).0 <= 0;
     let nets = board.pads().map(|(_, pad)| pad).filter(under).map(|pad| pad.net.as_str());
     Some(nets.unique().at_most_one().ok()?.unwrap_or_default())
 }

@@ -49,7 +49,13 @@ struct Visit {
 impl Visit {
     fn unpack(bits: u64) -> Self {
         let cost = f32::from_bits((bits >> 32) as u32);
-        Self { cost, search: (bits >> 16) as u16, from: (bits >> 8) as u8, narrow: bits & 2 != 0, closed: bits & 1 != 0 }
+        Self {
+            cost,
+            search: (bits >> 16) as u16,
+            from: (bits >> 8) as u8,
+            narrow: bits & 2 != 0,
+            closed: bits & 1 != 0,
+        }
     }
 
     fn pack(self) -> u64 {
@@ -92,7 +98,15 @@ impl Searcher {
     pub fn new(lattice: Lattice) -> Self {
         let nodes = lattice.nodes();
         let (goals, beside) = (Bits::new(nodes), Bits::new(nodes));
-        Self { lattice, visits: vec![0; nodes], search: 0, queue: Queue::default(), guide: Guide::new(lattice), goals, beside }
+        Self {
+            lattice,
+            visits: vec![0; nodes],
+            search: 0,
+            queue: Queue::default(),
+            guide: Guide::new(lattice),
+            goals,
+            beside,
+        }
     }
 
     /// The way from a source to a target. `targets` need only be a sample of them.
@@ -153,7 +167,8 @@ impl Searcher {
                 let next = node.wrapping_add_signed(y * lattice.columns as i32 + x);
                 let (cost, narrow) = costs.track(next);
                 let straying = if query.paired && !self.beside.get(next) { STRAYING } else { 0.0 };
-                let step = (cost + along[usize::from(direction % 4)] - 1.0 + straying) * if direction % 2 == 1 { SQRT_2 } else { 1.0 };
+                let step = (cost + along[usize::from(direction % 4)] - 1.0 + straying)
+                    * if direction % 2 == 1 { SQRT_2 } else { 1.0 };
                 let bend = if count == 5 { costs.bend * [5.0, 1.0, 0.0, 1.0, 5.0][usize::from(turn)] } else { 0.0 };
                 let place = (column.wrapping_add_signed(x), row.wrapping_add_signed(y), layer);
                 self.reach(next, place, visit(here.cost + step + bend, direction, narrow), confined);
@@ -163,7 +178,12 @@ impl Searcher {
             for other in (0..lattice.layers).filter(|&other| other != layer && via < BLOCKED) {
                 let next = other * lattice.area() + spot;
                 let (cost, narrow) = costs.track(next);
-                self.reach(next, (column, row, other), visit(here.cost + via + cost, FROM_LAYER + layer as u8, narrow), confined);
+                self.reach(
+                    next,
+                    (column, row, other),
+                    visit(here.cost + via + cost, FROM_LAYER + layer as u8, narrow),
+                    confined,
+                );
             }
         }
         best.map(|end| self.trace(end))

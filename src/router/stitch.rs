@@ -31,7 +31,8 @@ pub fn stitch(scene: &Scene, wires: &[Wire], obstacles: &mut Obstacles) -> Vec<W
     for name in board.pours().map(|zone| zone.net.as_str()).unique() {
         let net = scene.id(name);
         let old = board.vias.iter().filter(|via| via.net == name).map(|via| via.at);
-        let vias = old.chain(wires.iter().filter(|wire| wire.net == net && wire.is_via()).map(|via| via.start)).collect();
+        let vias =
+            old.chain(wires.iter().filter(|wire| wire.net == net && wire.is_via()).map(|via| via.start)).collect();
         let zones = board.pours().filter(|zone| zone.net == name).collect();
         let mut stitcher = Stitcher { scene, obstacles, net, zones, outline: &outline, vias, added: Vec::new() };
         for (footprint, pad) in board.pads().filter(|(_, pad)| pad.net == name && pad.kind == PadKind::Surface) {
@@ -48,7 +49,9 @@ impl Stitcher<'_> {
     fn poured(&self, point: Point) -> Layers {
         let over = self.zones.iter().filter(|zone| zone.outline.distance(point) < -zone.min_thickness);
         let layers = over.flat_map(|zone| {
-            let on_top = move |layer: &Layers| !self.scene.above(zone, *layer).any(|other| other.outline.distance(point) < zone.clearance);
+            let on_top = move |layer: &Layers| {
+                !self.scene.above(zone, *layer).any(|other| other.outline.distance(point) < zone.clearance)
+            };
             zone.layers.each().filter(|layer| self.scene.layers.contains(layer)).filter(on_top)
         });
         layers.fold(Layers::NONE, |all, layer| all | layer)
@@ -87,10 +90,16 @@ impl Stitcher<'_> {
             return;
         }
         let (net, layers) = (self.scene.net(self.net), pad.layers.each().next().unwrap_or_default());
-        let gauge = super::obstacle::Gauge { width: net.track.width.min(pad.size.x).min(pad.size.y).max(net.neck.width), ..net.track };
+        let gauge = super::obstacle::Gauge {
+            width: net.track.width.min(pad.size.x).min(pad.size.y).max(net.neck.width),
+            ..net.track
+        };
         let step = Nm::from_mm(0.1);
-        let spots = (1..=(pad.size.x.max(pad.size.y) / 2 + NEAR_PAD).0 / step.0).cartesian_product([0, 2, 4, 6, 1, 3, 5, 7]);
-        for at in spots.map(|(steps, eighth)| pad.at + Point::new(step * steps, Nm(0)).rotated(45.0 * f64::from(eighth))) {
+        let spots =
+            (1..=(pad.size.x.max(pad.size.y) / 2 + NEAR_PAD).0 / step.0).cartesian_product([0, 2, 4, 6, 1, 3, 5, 7]);
+        for at in
+            spots.map(|(steps, eighth)| pad.at + Point::new(step * steps, Nm(0)).rotated(45.0 * f64::from(eighth)))
+        {
             let track = Wire { net: self.net, layers, start: pad.at, end: at, gauge };
             if pad.shapes[0].distance(at) < NEAR_PAD && self.add(at, layers, Some(track)) {
                 return;

@@ -30,7 +30,8 @@ struct Run {
 
 /// The finished copper of `trees`, which is also added to `obstacles`.
 pub fn tidy(scene: &Scene, grid: &Grid, trees: &[Tree], obstacles: &mut Obstacles) -> Vec<Wire> {
-    let mut vias: Vec<Wire> = trees.iter().flat_map(Tree::wires).filter(|wire| wire.is_via()).copied().sorted().dedup().collect();
+    let mut vias: Vec<Wire> =
+        trees.iter().flat_map(Tree::wires).filter(|wire| wire.is_via()).copied().sorted().dedup().collect();
     let mut runs: Vec<Run> = (0..).zip(trees).flat_map(|(net, tree)| runs(scene, grid, net, tree)).collect();
     vias.iter().chain(runs.iter().flat_map(|run| &run.wires)).for_each(|wire| obstacles.add(wire));
     for _ in 0..2 {
@@ -40,7 +41,8 @@ pub fn tidy(scene: &Scene, grid: &Grid, trees: &[Tree], obstacles: &mut Obstacle
             let fitter = Fitter { obstacles, model: run.model, neck: net.neck.width };
             fitter.centre(run);
             run.points = fitter.straightened(std::mem::take(&mut run.points), reach);
-            let wires: Vec<_> = run.points.iter().tuple_windows().flat_map(|(&start, &end)| fitter.wires(start, end)).collect();
+            let wires: Vec<_> =
+                run.points.iter().tuple_windows().flat_map(|(&start, &end)| fitter.wires(start, end)).collect();
             if wires != run.wires {
                 run.wires.iter().for_each(|wire| obstacles.remove(wire));
                 wires.iter().for_each(|wire| obstacles.add(wire));
@@ -59,20 +61,27 @@ pub fn tidy(scene: &Scene, grid: &Grid, trees: &[Tree], obstacles: &mut Obstacle
 
 fn runs(scene: &Scene, grid: &Grid, net: NetId, tree: &Tree) -> Vec<Run> {
     let junction = |branch: &Branch, side: usize| {
-        let stop = [branch.stops.first(), branch.stops.last()][side].filter(|_| matches!(branch.ends[side], End::Branch(..)))?;
+        let stop = [branch.stops.first(), branch.stops.last()][side]
+            .filter(|_| matches!(branch.ends[side], End::Branch(..)))?;
         Some((grid.lattice.point(stop.node), grid.layers[grid.lattice.split(stop.node).2 as usize]))
     };
-    let junctions: Vec<(Point, Layers)> = tree.branches.iter().flat_map(|branch| [0, 1].map(|side| junction(branch, side))).flatten().collect();
+    let junctions: Vec<(Point, Layers)> =
+        tree.branches.iter().flat_map(|branch| [0, 1].map(|side| junction(branch, side))).flatten().collect();
     let mut all = Vec::new();
     for branch in &tree.branches {
         let mut runs: Vec<Run> = Vec::new();
         for wire in branch.wires.iter().filter(|wire| !wire.is_via()) {
             let line = Shape::line(wire.start, wire.end, Nm(20));
-            let on_wire = junctions.iter().filter(|&&(at, layer)| layer == wire.layers && line.contains(at)).map(|&(at, _)| at);
-            let stops = [wire.start].into_iter().chain(on_wire.sorted_by_key(|at| at.distance(wire.start))).chain([wire.end]);
+            let on_wire =
+                junctions.iter().filter(|&&(at, layer)| layer == wire.layers && line.contains(at)).map(|&(at, _)| at);
+            let stops =
+                [wire.start].into_iter().chain(on_wire.sorted_by_key(|at| at.distance(wire.start))).chain([wire.end]);
             for (start, end) in stops.dedup().tuple_windows() {
                 let piece = Wire { start, end, ..*wire };
-                match runs.last_mut().filter(|run| run.model.layers == wire.layers && !junctions.contains(&(start, wire.layers))) {
+                match runs
+                    .last_mut()
+                    .filter(|run| run.model.layers == wire.layers && !junctions.contains(&(start, wire.layers)))
+                {
                     Some(run) => {
                         run.points.push(end);
                         run.wires.push(piece);
@@ -110,7 +119,10 @@ impl Fitter<'_> {
 
     fn fits(&self, points: &[Point], width: Nm) -> bool {
         let gauge = Gauge { width, ..self.model.gauge };
-        points.iter().tuple_windows().all(|(&start, &end)| self.obstacles.allow(Wire { start, end, gauge, ..self.model }))
+        points
+            .iter()
+            .tuple_windows()
+            .all(|(&start, &end)| self.obstacles.allow(Wire { start, end, gauge, ..self.model }))
     }
 
     /// The line in pieces, each as wide as it can be.
@@ -130,7 +142,10 @@ impl Fitter<'_> {
         let is_full = |wire: &Wire| wire.gauge.width == full;
         let alike = |a: Wire, b: Wire| if is_full(&a) == is_full(&b) { Ok(join(a, b)) } else { Err((a, b)) };
         // A short swelling between two necks helps nothing.
-        let lasts = |wire: &Wire| is_full(wire) && wire.length() >= if wire.start == start || wire.end == end { PIECE * 2 } else { PIECE * 10 };
+        let lasts = |wire: &Wire| {
+            is_full(wire)
+                && wire.length() >= if wire.start == start || wire.end == end { PIECE * 2 } else { PIECE * 10 }
+        };
         let even = |a: Wire, b: Wire| if lasts(&a) || lasts(&b) { Err((a, b)) } else { Ok(join(a, b)) };
         (0..count).map(piece).coalesce(alike).coalesce(even).collect()
     }
@@ -144,7 +159,8 @@ impl Fitter<'_> {
     fn centre(&self, run: &mut Run) {
         for middle in run.middles.iter_mut().rev() {
             if let Some((middle, &end)) = middle.take().zip(run.points.last())
-                && let Some(knee) = knees(end, middle).into_iter().rev().find(|&knee| self.fits(&[end, knee, middle], self.neck))
+                && let Some(knee) =
+                    knees(end, middle).into_iter().rev().find(|&knee| self.fits(&[end, knee, middle], self.neck))
             {
                 run.points.extend([knee, middle]);
             }
@@ -165,7 +181,8 @@ impl Fitter<'_> {
                 let ways = knees(points[first], points[last]).map(|knee| (roughness(&with(knee)), knee));
                 let fits = |&(_, knee): &(Nm, Point)| {
                     let new = [points[first], knee, points[last]];
-                    self.fits(&new, self.model.gauge.width) || self.fits(&new, self.neck) && self.narrow(&new) <= self.narrow(old) + PIECE
+                    self.fits(&new, self.model.gauge.width)
+                        || self.fits(&new, self.neck) && self.narrow(&new) <= self.narrow(old) + PIECE
                 };
                 let better = ways.into_iter().filter(|&(rough, _)| rough < now - Nm(1_000) && length(old) <= reach);
                 better.sorted().find(fits).map(|(_, knee)| with(knee))

@@ -57,11 +57,19 @@ impl Branch {
             vec![track(node, from, knee, true), track(node, knee, lattice.point(node), true)]
         };
         let mut wires = stub(ends[0]);
-        let steps = stops.iter().tuple_windows().chunk_by(|(a, b): &(&Stop, &Stop)| (b.node.wrapping_sub(a.node), a.narrow || b.narrow));
+        let steps = stops
+            .iter()
+            .tuple_windows()
+            .chunk_by(|(a, b): &(&Stop, &Stop)| (b.node.wrapping_sub(a.node), a.narrow || b.narrow));
         for ((_, narrow), mut run) in &steps {
             let Some((first, second)) = run.next() else { continue };
-            let (start, end) = (lattice.point(first.node), lattice.point(run.last().map_or(second, |(_, last)| last).node));
-            wires.push(if start == end { Wire::via(net, start, grid.maps[maps.via].gauge) } else { track(first.node, start, end, narrow) });
+            let (start, end) =
+                (lattice.point(first.node), lattice.point(run.last().map_or(second, |(_, last)| last).node));
+            wires.push(if start == end {
+                Wire::via(net, start, grid.maps[maps.via].gauge)
+            } else {
+                track(first.node, start, end, narrow)
+            });
         }
         wires.extend(stub(ends[1]).into_iter().rev().map(|wire| Wire { start: wire.end, end: wire.start, ..wire }));
         wires.retain(|wire| wire.is_via() || wire.start != wire.end);
@@ -129,7 +137,8 @@ impl Tree {
     pub fn cut(&self, doomed: impl Fn(&Branch) -> bool) -> Self {
         let (mut tree, mut gone) = (self.clone(), Vec::new());
         tree.branches.retain(|branch| {
-            let stays = !doomed(branch) && !branch.ends.iter().any(|end| matches!(end, End::Branch(host, _) if gone.contains(host)));
+            let stays = !doomed(branch)
+                && !branch.ends.iter().any(|end| matches!(end, End::Branch(host, _) if gone.contains(host)));
             gone.extend((!stays).then_some(branch.number));
             stays
         });
@@ -156,15 +165,24 @@ impl Tree {
             let regions = &self.regions;
             let rival = |of: usize, other: usize| group[other] != group[of] && regions[other] == regions[of];
             let members = group.iter().counts();
-            let apart = (0..group.len()).filter(|&root| group[root] == root && (0..group.len()).any(|other| rival(root, other)));
+            let apart = (0..group.len())
+                .filter(|&root| group[root] == root && (0..group.len()).any(|other| rival(root, other)));
             let Some(root) = apart.min_by_key(|&root| (sizes[root] == 0, members[&root], sizes[root])) else { break };
             let own = |terminal: usize| group[terminal] == root;
-            let samples = |wanted: &dyn Fn(usize) -> bool| -> Vec<&Vec<Node>> { (0..group.len()).filter(|&terminal| wanted(terminal)).map(|terminal| &sites.samples[terminal]).collect() };
+            let samples = |wanted: &dyn Fn(usize) -> bool| -> Vec<&Vec<Node>> {
+                (0..group.len()).filter(|&terminal| wanted(terminal)).map(|terminal| &sites.samples[terminal]).collect()
+            };
             let start = |&node: &Node| Some((node, sites.end(bed, node, &own)?.cost()));
             let sources: Vec<_> = samples(&own).into_iter().flatten().filter_map(start).collect();
             let target = |terminal| rival(root, terminal);
             let arrival = |node| sites.end(bed, node, &target).map(End::cost);
-            let query = Query { costs: bed.costs, sources: &sources, arrival: &arrival, budget, paired: !bed.beside.is_empty() };
+            let query = Query {
+                costs: bed.costs,
+                sources: &sources,
+                arrival: &arrival,
+                budget,
+                paired: !bed.beside.is_empty(),
+            };
             let branch = searcher.find(&query, samples(&target).into_iter().flatten().copied()).and_then(|stops| {
                 let ends = [sites.end(bed, stops.first()?.node, &own)?, sites.end(bed, stops.last()?.node, &target)?];
                 Some(Branch::new(bed.grid, bed.net, self.grown, stops, ends))
@@ -179,7 +197,9 @@ impl Tree {
                 None if budget < BLOCKED => break,
                 None => {
                     let region = self.regions.iter().max().map_or(0, |last| last + 1);
-                    (0..group.len()).filter(|&terminal| own(terminal)).for_each(|terminal| self.regions[terminal] = region);
+                    (0..group.len())
+                        .filter(|&terminal| own(terminal))
+                        .for_each(|terminal| self.regions[terminal] = region);
                 }
             }
         }
@@ -232,7 +252,8 @@ impl Sites {
     /// What is at `node`, among the terminals that are `wanted` and their branches.
     fn end(&self, bed: &Bed, node: Node, wanted: &dyn Fn(usize) -> bool) -> Option<End> {
         let pour = || {
-            let found = (0..bed.terminals.len()).find(|&index| holds(&bed.terminals[index].poured, node) && wanted(index));
+            let found =
+                (0..bed.terminals.len()).find(|&index| holds(&bed.terminals[index].poured, node) && wanted(index));
             found.map(|index| End::Terminal(index, None))
         };
         self.ends.get(&node).copied().filter(|end| wanted(end.terminal())).or_else(pour)

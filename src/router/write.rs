@@ -20,7 +20,8 @@ pub fn rewired(text: &str, root: &Node, scene: &Scene, wires: &[Wire], removed: 
     let mut patch = Patch::new(text);
     removed.iter().for_each(|&item| patch.remove(&root.args()[item]));
     let before_zones = |(item, node): &(usize, &Node)| {
-        !removed.contains(item) && !["zone", "group", "generated", "embedded_fonts", "embedded_files"].contains(&node.head())
+        !removed.contains(item)
+            && !["zone", "group", "generated", "embedded_fonts", "embedded_files"].contains(&node.head())
     };
     if let Some((_, last)) = root.args().iter().enumerate().rfind(before_zones) {
         patch.insert_after(last, &wires.iter().map(|wire| expression(scene, wire)).join("\n"));
@@ -65,17 +66,23 @@ pub fn with_fills(text: &str, filled: &str) -> Result<String> {
     for zone in board.zones.iter().filter(|zone| zone.keepout.is_none() && zone.layers != Layers::NONE) {
         // Old formats have no UUIDs, and KiCad reorders zones when it saves.
         let same = |other: &&crate::kicad::board::Zone| {
-            other.net == zone.net && other.layers.meets(zone.layers) && other.outline.bounds().centre().distance(zone.outline.bounds().centre()).mm() < 0.01
+            other.net == zone.net
+                && other.layers.meets(zone.layers)
+                && other.outline.bounds().centre().distance(zone.outline.bounds().centre()).mm() < 0.01
         };
         let twin = saved.zones.iter().find(|other| other.uuid == zone.uuid).or_else(|| saved.zones.iter().find(same));
-        let twin = twin.ok_or_else(|| Error::Environment(format!("KiCad lost a zone of net {} while filling it", zone.net)))?;
+        let twin =
+            twin.ok_or_else(|| Error::Environment(format!("KiCad lost a zone of net {} while filling it", zone.net)))?;
         let node = &root.args()[zone.item];
         let is_fill = |child: &&Node| ["filled_polygon", "fill_segments"].contains(&child.head());
         node.args().iter().filter(is_fill).for_each(|child| patch.remove(child));
         let island = |(layer, shape): &(Layers, crate::kicad::board::Shape)| {
             let copper = board.copper.iter().find(|copper| copper.layer == *layer && board.version >= TSTAMP);
             let layer = copper.map(|copper| format!("\n\t(layer {})", Quoted(&copper.name))).unwrap_or_default();
-            let mut rows = shape.core.chunks(4).map(|row| row.iter().map(|point| format!("(xy {} {})", point.x, point.y)).join(" "));
+            let mut rows = shape
+                .core
+                .chunks(4)
+                .map(|row| row.iter().map(|point| format!("(xy {} {})", point.x, point.y)).join(" "));
             format!("(filled_polygon{layer}\n\t(pts\n\t\t{}\n\t)\n)", rows.join("\n\t\t"))
         };
         if let Some(last) = node.args().iter().rfind(|child| !is_fill(child)) {

@@ -113,8 +113,7 @@ pub struct Zone {
     pub priority: u32,
     pub clearance: Nm,
     pub min_thickness: Nm,
-    /// Whether pads join it by spokes.
-    pub thermal: bool,
+    pub joint: Joint,
     pub thermal_gap: Nm,
     pub spoke_width: Nm,
     /// `Some` for a rule area.
@@ -123,6 +122,16 @@ pub struct Zone {
     pub fills: Vec<(Layers, Shape)>,
     /// Its place among the `args()` of the file's root, or of its footprint.
     pub item: usize,
+}
+
+/// How a pour meets the pads of its net.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Joint {
+    None,
+    Spokes,
+    Solid,
+    /// Spokes at plated holes, solid elsewhere.
+    SpokesAtHoles,
 }
 
 /// What a rule area forbids.
@@ -181,6 +190,17 @@ impl Footprint {
     /// Round the courtyard on the side that the part is on.
     pub fn courtyard(&self) -> Option<Rect> {
         self.bounds_on(if self.back { "B.CrtYd" } else { "F.CrtYd" })
+    }
+}
+
+impl Zone {
+    /// Whether it would join `pad` by spokes.
+    pub fn relieves(&self, pad: &Pad) -> bool {
+        match pad.joint.unwrap_or(self.joint) {
+            Joint::Spokes => true,
+            Joint::SpokesAtHoles => pad.kind == PadKind::Plated,
+            Joint::None | Joint::Solid => false,
+        }
     }
 }
 

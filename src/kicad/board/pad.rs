@@ -2,7 +2,7 @@
 
 use super::graphic::Figure;
 use super::read::{Frame, Reader, length};
-use super::{Layers, Shape};
+use super::{Joint, Layers, Shape};
 use crate::geometry::{Nm, Point, Rect};
 use crate::kicad::sexpr::Node;
 
@@ -37,6 +37,9 @@ pub struct Pad {
     /// Its own or its footprint's, which replaces the net class's.
     pub clearance: Option<Nm>,
     pub mask_margin: Option<Nm>,
+    /// These two replace a pour's own.
+    pub joint: Option<Joint>,
+    pub thermal_gap: Option<Nm>,
 }
 
 impl Pad {
@@ -88,6 +91,11 @@ impl Pad {
             hole: bore.map(|bore| Shape::rounded(bore, bore.x.min(bore.y) / 2).placed(at, degrees)),
             clearance: inherited("clearance"),
             mask_margin: inherited("solder_mask_margin"),
+            joint: [node, footprint].into_iter().find_map(|node| {
+                let joints = [Joint::None, Joint::Spokes, Joint::Solid, Joint::SpokesAtHoles];
+                joints.get(node.value("zone_connect")?.parse::<usize>().ok()?).copied()
+            }),
+            thermal_gap: inherited("thermal_gap"),
         })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::graphic::{Figure, corners, text_shapes};
 use super::shape::arc_through;
-use super::{Board, CopperLayer, Footprint, Graphic, Keepout, Layers, Pad, Shape, Track, Via, Zone, layers};
+use super::{Board, CopperLayer, Footprint, Graphic, Joint, Keepout, Layers, Pad, Shape, Track, Via, Zone, layers};
 use crate::geometry::{Nm, Point};
 use crate::kicad::sexpr::{self, Node};
 use crate::{Error, Result};
@@ -231,7 +231,12 @@ impl Reader {
             priority: node.value("priority").and_then(|priority| priority.parse().ok()).unwrap_or_default(),
             clearance: setting(joint, "clearance"),
             min_thickness: length(node, "min_thickness").unwrap_or(Nm::from_mm(0.25)),
-            thermal: !joint.is_some_and(|joint| joint.flag("yes") || joint.flag("no")),
+            joint: match node.value("connect_pads").as_deref() {
+                Some("yes") => Joint::Solid,
+                Some("no") => Joint::None,
+                Some("thru_hole_only") => Joint::SpokesAtHoles,
+                _ => Joint::Spokes,
+            },
             thermal_gap: setting(fill, "thermal_gap"),
             spoke_width: setting(fill, "thermal_bridge_width"),
             keepout: node.child("keepout").map(keepout),
