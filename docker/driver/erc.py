@@ -32,7 +32,9 @@ def conflicts(name: str, pins: list[Any]) -> Iterator[Finding]:
             message = f"net {name} joins {KINDS[one]} to {KINDS[other]}: {described(involved)}"
             severity = "error" if verdict == ERROR else "warning"
             subject = f"{KINDS[one]},{KINDS[other]}"
-            yield Finding("pin-conflict", message, None, severity, involved[-1].part._line, pins=involved, subject=subject)
+            yield Finding(
+                "pin-conflict", message, None, severity, involved[-1].part._line, pins=involved, subject=subject
+            )
 
 
 def open_pins(design: Design, part: Any) -> Iterator[Finding]:
@@ -44,7 +46,9 @@ def open_pins(design: Design, part: Any) -> Iterator[Finding]:
         supplies = {design.net_of.get(id(other)) for other in part.pins if other._stock().function == pin_types.PWRIN}
         twin_fed = any(other.name == pin.name and id(other) in design.net_of for other in part.pins)
         severity = "warning" if is_nc(pin) and len(supplies - {None}) > 1 and not twin_fed else "error"
-        yield Finding("power-pin-open", message, "connect it to its rail", severity, part._line, [part], subject=pin.num)
+        yield Finding(
+            "power-pin-open", message, "connect it to its rail", severity, part._line, [part], subject=pin.num
+        )
     harmless = (pin_types.PWRIN, pin_types.NOCONNECT, pin_types.FREE)
     if forgotten := [pin for pin in unused if not is_nc(pin) and pin._stock().function not in harmless]:
         message = f"{label(part)} has pins that are neither connected nor marked NC: {listed(forgotten)}"

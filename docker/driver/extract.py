@@ -123,7 +123,7 @@ class Design:
     def part(self, part: Any) -> Json:
         symbol = symbols[part._symbol]
         changed = {key: value for key, value in vars(part).items() if value is not symbol.attributes.get(key)}
-        given = {"Datasheet": symbol.properties.get("Datasheet", "")}
+        given: Json = {"Datasheet": symbol.properties.get("Datasheet", "")}
         for key, value in (changed | part.fields).items():
             if isinstance(value, str | int | float) and not key.startswith("_") and key.lower() not in NOT_FIELDS:
                 given[FIELD_SPELLINGS.get(key.lower(), key)] = value

@@ -123,5 +123,7 @@ def check(circuit: Any) -> None:
         names = sorted({namings[net].asked for net in merge.nets if net in namings})
         if len(names) > 1 and merge.nets[0].circuit is circuit:
             message = f"{' and '.join(names)} are joined into one net, {net_name(merge.nets[0])}"
-            fix = None if merge.on_purpose else "a pin on this line is already on another net; connect each pin once"
-            report(Finding("nets-merged", message, fix, "note" if merge.on_purpose else "warning", merge.line, nets=names))
+            hint = None if merge.on_purpose else "a pin on this line is already on another net; connect each pin once"
+            report(
+                Finding("nets-merged", message, hint, "note" if merge.on_purpose else "warning", merge.line, nets=names)
+            )

@@ -110,7 +110,9 @@ def install() -> None:
             if plain and not isinstance(index, Rgx):
                 pins.extend(look_up(self, index, numbers, names))
             else:
-                pins.extend(flatten([plain_get_pins(self, index, silent=True, **criteria) or unknown(self, str(index))]))
+                pins.extend(
+                    flatten([plain_get_pins(self, index, silent=True, **criteria) or unknown(self, str(index))])
+                )
         return list_or_scalar(pins)
 
     def get_attribute(self: Any, name: str) -> Any:

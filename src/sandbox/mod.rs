@@ -1,6 +1,7 @@
 //! The container in which scripts, kicad-cli and ngspice run. `docs/sandbox.md` describes it.
 
 mod container;
+mod diagnose;
 mod engine;
 mod folder;
 mod image;

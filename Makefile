@@ -1,0 +1,50 @@
+# Needs Rust and Docker. Each target sets up the rest.
+
+PIPELINE := cargo run --quiet --locked --
+LINTERS := target/linters
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+# $(call install,COMMAND,PACKAGES) installs Debian's PACKAGES unless COMMAND succeeds.
+install = { $(1); } >/dev/null 2>&1 \
+	|| { command -v apt-get >/dev/null && $(SUDO) apt-get update -qq \
+	     && $(SUDO) apt-get install -qq -y --no-install-recommends $(2); } \
+	|| { echo "Please install: $(2)" >&2; exit 1; }
+
+.PHONY: demo test lint image tools install
+
+## Runs an example from its recording to the end, with no key.
+demo: image
+	$(PIPELINE) run --brief examples/usb-c-power/brief.md --model recorded --out out/usb-c-power
+
+## Runs the linters and every test.
+test: lint tools image
+	cargo test --locked
+
+lint: $(LINTERS)/ready
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- --deny warnings
+	$(LINTERS)/bin/ruff check .
+	$(LINTERS)/bin/ruff format --check .
+	$(LINTERS)/bin/mypy
+
+## Builds the image. Where no registry answers, its base is made from Debian's packages.
+image:
+	cargo build --locked
+	@$(PIPELINE) doctor --build || { \
+		docker info >/dev/null && ! command -v mmdebstrap >/dev/null || exit 3; \
+		$(call install,false,mmdebstrap debian-archive-keyring); \
+		$(PIPELINE) doctor --build; }
+
+## The compilers with which the tests build generated firmware.
+tools:
+	@$(call install,avr-gcc --version && arm-none-eabi-gcc --version,gcc-avr avr-libc gcc-arm-none-eabi)
+
+## Puts an optimised `pipeline` into Cargo's bin folder.
+install:
+	cargo install --locked --path .
+
+$(LINTERS)/ready: Makefile
+	@$(call install,python3 -c 'import ensurepip',python3-venv)
+	python3 -m venv $(LINTERS)
+	$(LINTERS)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0
+	touch $@
