@@ -1,0 +1,211 @@
+//! Placed boards that are ready to route: a new one, or an existing one with the parts that it lacked.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::blank::{self, Blank};
+use super::intent::MAX_SIDE_MM;
+use super::legend::Legend;
+use super::nets::{self, Classes, Nets};
+use super::piece::{Design, Piece};
+use super::place::plane::{Mm2, mm2};
+use super::place::problem::Site;
+use super::place::{self, Placement};
+use super::scene::{Cast, Scene, Style};
+use super::stamp::{self, Dialect};
+use super::sync::Synced;
+use super::{Figures, audit, holes, silk, site};
+use crate::Result;
+use crate::circuit::Finding;
+use crate::geometry::{Nm, Point, Rect};
+use crate::kicad::board::{Board, Footprint};
+use crate::kicad::sexpr::Patch;
+
+/// The room left for tracks in each attempt.
+pub const ROOM: [f32; 8] = [1.0, 1.3, 1.7, 2.2, 1.2, 1.7, 2.3, 3.0];
+/// From this attempt on, a board whose layers are left open gets four.
+const FOUR_LAYERS_FROM: usize = 4;
+const SMALLEST_SIDE: f32 = 6.0;
+
+#[derive(Debug, Clone)]
+pub struct Draft {
+    pub text: String,
+    pub findings: Vec<Finding>,
+    pub figures: Figures,
+}
+
+/// What all attempts share.
+pub struct Stock<'a> {
+    design: Design<'a>,
+    /// Those already on the board, then those to place.
+    pieces: Vec<Piece<'a>>,
+    nets: Nets,
+    pub classes: Classes,
+    pub findings: Vec<Finding>,
+}
+
+impl<'a> Stock<'a> {
+    pub fn new(design: Design<'a>, existing: Option<&Synced>) -> Result<Self> {
+        let mut pieces = match existing {
+            Some(synced) => audit::standing(&Board::parse(&synced.text)?, &design),
+            None => Vec::new(),
+        };
+        let wanted = design
+            .circuit
+            .parts
+            .iter()
+            .filter(|part| existing.is_none_or(|synced| synced.missing.contains(&part.reference)));
+        let (found, mut findings): (Vec<_>, Vec<_>) = wanted.map(|part| design.piece(part)).partition_result();
+        pieces.extend(found);
+        holes::add_missing(&mut pieces, design.intent)?;
+        let nets = nets::survey(&design, &mut findings);
+        Ok(Self { classes: Classes::new(&nets, &pieces, design.profile), design, pieces, nets, findings })
+    }
+
+    pub fn has_new_pieces(&self) -> bool {
+        self.pieces.iter().any(Piece::is_new)
+    }
+
+    /// Tries ever less formal styles until the parts fit. `both_sides` allows the back, which is used only if the front is full.
+    fn arrange(&self, site: &Site, origin: Mm2, room: f32, both_sides: bool, seed: u64) -> (Scene, Vec<Placement>) {
+        let cast = Cast { design: self.design, pieces: &self.pieces, nets: &self.nets, classes: &self.classes };
+        let scene = |style| Scene::new(&cast, site.clone(), origin, style);
+        let formal = Style { room, formal: true, both_sides: false };
+        let demand = scene(formal).problem.demand();
+        // A board that is larger than its parts need is used, rather than left bare around a huddle.
+        let spare = if self.pieces.iter().all(Piece::is_new) { site.least.x * site.least.y / demand } else { 1.0 };
+        let formal = Style { room: room * (spare - 0.6).clamp(1.0, 4.0), ..formal };
+        let full = demand > 0.85 * site.most.x * site.most.y;
+        let styles = [
+            Style { both_sides: both_sides && full, ..formal },
+            Style { room, formal: false, both_sides },
+            Style { room: room / 3.0, formal: false, both_sides },
+        ];
+        let mut tried = styles.into_iter().zip(0..).map(|(style, round)| {
+            let scene = scene(style);
+            let placements = place::place(&scene.problem, seed.wrapping_add(round << 32));
+            (scene, placements)
+        });
+        let first = tried.next().expect("there are styles");
+        if first.1[0].crowded.is_empty() {
+            first
+        } else {
+            tried.find_or_last(|(_, placements)| placements[0].crowded.is_empty()).unwrap_or(first)
+        }
+    }
+
+    fn footprints(&self, scene: &Scene, placement: &Placement, origin: Mm2, dialect: &Dialect) -> Result<Vec<String>> {
+        let new = self.pieces.iter().enumerate().filter(|(_, piece)| piece.is_new());
+        new.map(|(index, piece)| stamp::stamp(&self.design, piece, scene.spot(index, placement, origin), dialect))
+            .collect()
+    }
+
+    /// Letters and measures a board that has all its footprints.
+    fn complete(
+        &self,
+        text: &str,
+        scene: &Scene,
+        placement: &Placement,
+        origin: Mm2,
+        exchanged: &BTreeSet<String>,
+    ) -> Result<Draft> {
+        let mut findings = scene.findings.clone();
+        let crowded =
+            scene.crowded(placement).into_iter().map(|piece| &self.pieces[piece].land.reference).collect_vec();
+        if !crowded.is_empty() {
+            let message = format!("the board has no room for {}", crowded.iter().join(", "));
+            findings.push(
+                Finding::error("layout-no-room", message)
+                    .refs(crowded)
+                    .fix("enlarge the outline, or move parts to make room"),
+            );
+        }
+        let lettered = self
+            .pieces
+            .iter()
+            .enumerate()
+            .filter(|(_, piece)| piece.is_new() || exchanged.contains(&piece.land.reference));
+        let request = |(index, piece): (usize, &Piece)| silk::Request {
+            legend: Legend::of(piece),
+            reference: piece.land.reference.clone(),
+            room: scene.label_room(index, placement, origin),
+        };
+        let requests = lettered.map(request).collect_vec();
+        let text = silk::letter(text, &requests, self.design.profile, &mut findings)?;
+        let is_new = |reference: &str| requests.iter().any(|request| request.reference == reference);
+        let figures = audit::audit(&Board::parse(&text)?, &self.design, is_new, &mut findings);
+        Ok(Draft { text, findings, figures })
+    }
+
+    /// New boards, the most promising first. If the parts cannot fit the outline, these are the boards that they need.
+    pub fn fresh(&self, name: &str, attempt: usize, seed: u64) -> Result<Vec<Draft>> {
+        let intent = self.design.intent;
+        let unlimited =
+            Site { least: mm2(SMALLEST_SIDE, SMALLEST_SIDE), most: mm2(1.0, 1.0) * MAX_SIDE_MM as f32, terrain: None };
+        let limited = intent.outline.map(|outline| site::within(outline, unlimited.least));
+        let arrange = |site: &Site| self.arrange(site, Mm2::default(), ROOM[attempt], intent.back_side, seed);
+        let fitted = limited.as_ref().map(arrange).filter(|(_, placements)| placements[0].crowded.is_empty());
+        let round = fitted.is_some() && intent.outline.is_some_and(|outline| outline.round);
+        let (scene, placements) = fitted.unwrap_or_else(|| arrange(&unlimited));
+        let layers = intent.layers.unwrap_or(if attempt < FOUR_LAYERS_FROM { 2 } else { 4 });
+        let dialect = Dialect { version: stamp::VERSION, net_numbers: Default::default(), salt: String::new() };
+        let draft = |placement: &Placement| {
+            let origin = blank::corner(placement.size);
+            let footprints = self.footprints(&scene, placement, origin, &dialect)?;
+            let lands: Vec<_> = footprints.iter().map(|text| Footprint::parse(text)).try_collect()?;
+            let bounds = Rect { min: origin.point(), max: origin.point() + placement.size.point() };
+            let blank = Blank { name, bounds, round, layers, profile: self.design.profile, nets: &self.nets };
+            self.complete(&blank.text(&footprints, &lands), &scene, placement, origin, &BTreeSet::new())
+        };
+        placements.iter().map(draft).collect()
+    }
+
+    /// The existing board with the new parts. An outline that is still ours grows if they do not fit, or cannot be routed.
+    pub fn amended(&self, synced: &Synced, attempt: usize, seed: u64) -> Result<Vec<Draft>> {
+        let both_sides = self.design.intent.back_side || self.pieces.iter().any(|piece| piece.land.back);
+        let (mut text, mut arranged) = (synced.text.clone(), None);
+        let mut strip = if attempt < 2 { 0.0 } else { 3.0 * attempt as f32 };
+        for _ in 0..4 {
+            if strip > 0.0 {
+                match site::extended(&text, &self.pieces, self.design.intent, Nm::from_mm(strip.ceil().into()))? {
+                    Some(larger) => text = larger,
+                    None if arranged.is_some() => break,
+                    None => {}
+                }
+            }
+            let (site, origin) = site::of_board(&Board::parse(&text)?);
+            let (scene, placements) = self.arrange(&site, origin, ROOM[attempt], both_sides, seed);
+            let homeless = placements[0].crowded.iter().map(|&body| scene.problem.bodies[body].escape.size());
+            strip = homeless.map(|size| size.x.min(size.y) + 1.5).fold(0.0, f32::max);
+            arranged = Some((scene, placements, origin));
+            if strip == 0.0 {
+                break;
+            }
+        }
+        let (scene, placements, origin) = arranged.expect("the first round always places");
+        let root = Board::root(&text)?;
+        let board = Board::read(&root)?;
+        let draft = |placement: &Placement| {
+            let footprints = self.footprints(&scene, placement, origin, &synced.dialect)?;
+            let mut patch = Patch::new(&text);
+            let mut added = footprints.join("\n");
+            // A board that is only an outline is the user's way to ask for that shape.
+            if board.footprints.is_empty() && board.pours().next().is_none() && board.net_numbers.is_empty() {
+                let lands: Vec<_> = footprints.iter().map(|text| Footprint::parse(text)).try_collect()?;
+                let bounds =
+                    Rect::around([Point::default(), placement.size.point()]).unwrap_or_default().moved(origin.point());
+                let layers = if board.copper.len() == 4 { 4 } else { 2 };
+                let blank =
+                    Blank { name: "", bounds, round: false, layers, profile: self.design.profile, nets: &self.nets };
+                added = [added].into_iter().chain(blank.pours(&lands).iter().map(|zone| stamp::tidy(zone))).join("\n");
+            }
+            match root.children("footprint").last() {
+                Some(last) => patch.insert_after(last, &added),
+                None => patch.append(&root, &added),
+            }
+            self.complete(&patch.apply(), &scene, placement, origin, &synced.exchanged)
+        };
+        placements.iter().take(if self.has_new_pieces() { usize::MAX } else { 1 }).map(draft).collect()
+    }
+}

@@ -1,0 +1,54 @@
+//! What the silkscreen says about a part.
+
+use super::piece::Piece;
+use super::place::plane::{Mm2, mm2};
+use super::profile::Profile;
+use super::{holes, silk};
+use crate::circuit::{Part, Role, names};
+
+const LONGEST_CAPTION: usize = 20;
+const LONGEST_PIN_NAME: usize = 12;
+
+#[derive(Debug, Clone, Default)]
+pub struct Legend {
+    pub reference: Option<String>,
+    /// The value of something that people plug into or press, if it says what that is for.
+    pub caption: Option<String>,
+    /// What each pin of a header or terminal block carries, by pad number.
+    pub pins: Vec<(String, String)>,
+}
+
+impl Legend {
+    pub fn of(piece: &Piece) -> Self {
+        let Some(part) = piece.part.filter(|_| holes::drill(piece).is_none()) else { return Self::default() };
+        let handled = piece.takes_cable() || matches!(piece.role, Role::Switch | Role::Jumper | Role::TestPoint);
+        let telling = !part.symbol_name().starts_with(&part.value) && part.value.chars().count() <= LONGEST_CAPTION;
+        let wired_by_hand = piece.takes_cable() && !part.symbol.contains("USB") && !part.footprint.contains("Jack");
+        Self {
+            reference: Some(part.reference.clone()),
+            caption: (handled && telling).then(|| part.value.clone()),
+            pins: if wired_by_hand { pin_names(part) } else { Vec::new() },
+        }
+    }
+
+    /// The room that the reference and the caption take on one line.
+    pub fn size(&self, profile: &Profile) -> Option<Mm2> {
+        let reference = silk::text_size(self.reference.as_ref()?, profile);
+        let caption = self.caption.as_ref().map_or(0.0, |caption| silk::text_size(caption, profile).x + silk::WORD_GAP);
+        Some(reference + mm2(caption + 0.2, 0.2))
+    }
+
+    /// The longest of the pins' names.
+    pub fn pin_depth(&self, profile: &Profile) -> f32 {
+        self.pins.iter().map(|(_, name)| silk::text_size(name, profile).x).fold(0.0, f32::max)
+    }
+}
+
+fn pin_names(part: &Part) -> Vec<(String, String)> {
+    let name = |net: &str| {
+        // A dollar sign would start one of KiCad's text variables.
+        let short = net.rsplit('/').next().unwrap_or(net).replace('$', "");
+        (!names::is_anonymous(net) && (1..=LONGEST_PIN_NAME).contains(&short.chars().count())).then_some(short)
+    };
+    part.pins.iter().filter_map(|pin| Some((pin.number.clone(), name(pin.net.as_ref()?)?))).collect()
+}

@@ -1,0 +1,352 @@
+//! Turns pieces, nets and intent into the search's problem, and its answer into positions.
+
+use itertools::Itertools;
+
+use super::body::{self, Shaped};
+use super::legend::Legend;
+use super::nets::{Classes, Duty, Nets};
+use super::piece::{Design, Piece, named};
+use super::place::plane::{Area, Mm2, mm2};
+use super::place::problem::{Anchor, Apart, Net, Pad, Problem, Sides, Site, Tie};
+use super::place::{HEADER_PITCH, Placement};
+use super::stamp::Spot;
+use super::ties::{Bond, PadId, Wiring};
+use super::{Edge, holes, unmatched};
+use crate::circuit::{Finding, PinRole, Role, names};
+
+const LONGEST_ROW: f32 = 90.0;
+
+/// What the layout loop varies from one attempt to the next.
+#[derive(Debug, Clone, Copy)]
+pub struct Style {
+    /// Scales the room left for tracks.
+    pub room: f32,
+    /// Whether like parts form rows, and two long headers a pair. That looks best but needs more board.
+    pub formal: bool,
+    pub both_sides: bool,
+}
+
+pub struct Scene {
+    pub problem: Problem,
+    /// By piece: its body, and where its footprint's origin is in that.
+    seats: Vec<(usize, Mm2)>,
+    /// Names in the intent that fit no part.
+    pub findings: Vec<Finding>,
+}
+
+pub struct Cast<'a> {
+    pub design: Design<'a>,
+    pub pieces: &'a [Piece<'a>],
+    pub nets: &'a Nets,
+    pub classes: &'a Classes,
+}
+
+impl Scene {
+    /// `origin` is where the site's corner lies among the pieces that are already placed.
+    pub fn new(cast: &Cast, mut site: Site, origin: Mm2, style: Style) -> Self {
+        let Cast { design, pieces, .. } = *cast;
+        let wiring = Wiring::new(pieces, cast.nets);
+        let bonds = wiring.bonds(design.circuit);
+        let mut findings = Vec::new();
+        let mut shapes = pieces.iter().map(|piece| cast.shape(piece, &wiring, origin, style)).collect_vec();
+        cast.follow_intent(&mut shapes, &mut findings);
+        let (hole_anchors, least) = holes::anchors(pieces, design.intent);
+        for (hole, anchor) in hole_anchors {
+            let drill = holes::drill(&pieces[hole]).unwrap_or_default().mm() as f32;
+            let (body, wall) = (&mut shapes[hole].body, Area::centred(Mm2::default(), mm2(drill, drill)).grown(0.5));
+            (body.anchor, body.footing, body.copper) = (anchor, wall, wall);
+        }
+        let least = cast
+            .pair_headers(&mut shapes, &site, style)
+            .map_or(least, |pair| mm2(least.x.max(pair.x), least.y.max(pair.y)));
+        site.least = mm2(least.x.clamp(site.least.x, site.most.x), least.y.clamp(site.least.y, site.most.y));
+
+        let mut problem = Problem { site, ..Problem::default() };
+        let (mut seats, mut first_pad) = (vec![(0, Mm2::default()); pieces.len()], vec![0; pieces.len()]);
+        for group in cast.groups(&shapes, &bonds, &problem.site, style) {
+            let widest =
+                group.iter().map(|&piece| &shapes[piece].body).max_by(|a, b| a.demand().total_cmp(&b.demand()));
+            let (body, offsets) = match (widest.expect("no group is empty"), group.len()) {
+                (body, 1) => (body.clone(), vec![Mm2::default()]),
+                (body, count) => body::in_rows(body, count, columns(count)),
+            };
+            let index = problem.bodies.len();
+            for (&piece, offset) in group.iter().zip(offsets) {
+                (seats[piece], first_pad[piece]) = ((index, offset - shapes[piece].centre), problem.pads.len());
+                let moved = |pad: &Pad| Pad { body: index, copper: pad.copper.moved(offset), exit: pad.exit + offset };
+                problem.pads.extend(shapes[piece].pads.iter().map(moved));
+            }
+            problem.bodies.push(body);
+        }
+        for (piece, leader) in wiring.leaders(&bonds).into_iter().enumerate() {
+            problem.bodies[seats[piece].0].leader =
+                leader.map(|leader| seats[leader].0).filter(|&body| body != seats[piece].0);
+        }
+        let pad = |(piece, index): PadId| first_pad[piece] + index;
+        let ties = bonds.iter().filter(|bond| seats[bond.pads[0].0].0 != seats[bond.pads[1].0].0);
+        problem.ties =
+            ties.map(|bond| Tie { pads: bond.pads.map(pad), weight: bond.weight, limit: bond.limit }).collect();
+        for (name, members) in wiring.members.iter().filter(|(_, members)| members.len() > 1) {
+            if let Some((weight, signal)) = cast.pull(name, members) {
+                problem.nets.push(Net { pads: members.iter().copied().map(pad).collect(), weight, signal });
+            }
+        }
+        let apart = cast
+            .distances(&mut findings)
+            .into_iter()
+            .map(|pair| Apart { bodies: pair.bodies.map(|piece| seats[piece].0), ..pair });
+        problem.apart = apart.filter(|pair| pair.bodies[0] != pair.bodies[1]).collect();
+        Self { problem, seats, findings }
+    }
+
+    /// Where a piece's footprint goes when the site's corner is at `origin`.
+    pub fn spot(&self, piece: usize, placement: &Placement, origin: Mm2) -> Spot {
+        let (body, offset) = self.seats[piece];
+        let pose = placement.poses[body];
+        Spot {
+            at: pose.point(offset).point() + origin.point(),
+            degrees: [0.0, 90.0, 180.0, -90.0][usize::from(pose.turn)],
+            back: pose.back,
+        }
+    }
+
+    /// The room that the search left for a piece's label.
+    pub fn label_room(&self, piece: usize, placement: &Placement, origin: Mm2) -> Option<Area> {
+        let (body, pose) = (&self.problem.bodies[self.seats[piece].0], placement.poses[self.seats[piece].0]);
+        Some(pose.label_area(pose.area(body.courtyard), body.label?).moved(origin))
+    }
+
+    /// The pieces for which there was no room.
+    pub fn crowded(&self, placement: &Placement) -> Vec<usize> {
+        self.seats.iter().positions(|(body, _)| placement.crowded.contains(body)).collect()
+    }
+}
+
+/// Up to ten make one row; more make a keypad or a matrix.
+fn columns(count: usize) -> usize {
+    if count <= 10 { count } else { (count - 1).isqrt() + 1 }
+}
+
+impl Cast<'_> {
+    fn shape(&self, piece: &Piece, wiring: &Wiring, origin: Mm2, style: Style) -> Shaped {
+        let profile = self.design.profile;
+        let carries = |net: &str| wiring.members.get(net).is_some_and(|pads| pads.len() > 1);
+        let gap = piece.copper().map(|pad| self.classes.of(&pad.net).clearance).max().unwrap_or_default();
+        let legend = Legend::of(piece);
+        let mut shaped = body::shape(piece, &legend, profile, style.room, carries, gap.mm() as f32);
+        let body = &mut shaped.body;
+        body.kind = self
+            .pieces
+            .iter()
+            .position(|other| {
+                other.land.id.replace("Capacitor_SMD:C", "Resistor_SMD:R")
+                    == piece.land.id.replace("Capacitor_SMD:C", "Resistor_SMD:R")
+            })
+            .unwrap_or(0);
+        body.block = self
+            .pieces
+            .iter()
+            .position(|other| !piece.block().is_empty() && other.block() == piece.block() && !piece.takes_cable());
+        let handled = matches!(
+            piece.role,
+            Role::Led | Role::Switch | Role::Potentiometer | Role::Jumper | Role::TestPoint | Role::Sounder
+        );
+        let sensor = piece
+            .part
+            .is_some_and(|part| ["Sensor", "Display", "RF"].iter().any(|kind| part.library().starts_with(kind)));
+        match &mut body.anchor {
+            Anchor::Fixed(at) => *at = *at - origin,
+            Anchor::Edge { preferred, .. } => {
+                let words = names::words_of(&piece.land.value);
+                let says = |ends: &[&str]| words.iter().any(|word| ends.contains(&word.as_str()));
+                let input = says(&["IN", "INPUT", "VIN"])
+                    || piece.land.id.contains("USB")
+                    || piece.land.id.contains("BarrelJack");
+                *preferred = if says(&["OUT", "OUTPUT", "VOUT", "LOAD"]) {
+                    Some(Edge::Right)
+                } else {
+                    input.then_some(Edge::Left)
+                };
+                let depth = legend.pin_depth(profile);
+                if let (Some(label), true) = (body.label, style.formal && depth > 0.0 && piece.is_through_hole()) {
+                    let size = body.courtyard.size();
+                    let pins = piece.pad_bounds().map_or(size, Area::size);
+                    body.label = Some(mm2(label.x.max(pins.x.max(pins.y)), label.y + depth + 0.2));
+                    body.label_inward = true;
+                }
+            }
+            Anchor::Free
+                if style.both_sides
+                    && !handled
+                    && !sensor
+                    && body.through.is_none()
+                    && body.courtyard.surface() < 150.0 =>
+            {
+                body.sides = Sides::Either;
+            }
+            _ => {}
+        }
+        shaped
+    }
+
+    /// Among the pieces that `likely` accepts if any fits, else among all.
+    fn find(&self, name: &str, likely: impl Fn(usize) -> bool) -> Vec<usize> {
+        let found = named(self.pieces.iter().enumerate().filter(|(piece, _)| likely(*piece)), name);
+        if found.is_empty() { named(self.pieces.iter().enumerate(), name) } else { found }
+    }
+
+    fn follow_intent(&self, shapes: &mut [Shaped], findings: &mut Vec<Finding>) {
+        let intent = self.design.intent;
+        for wish in &intent.edges {
+            let found = self.find(&wish.part, |piece| {
+                matches!(shapes[piece].body.anchor, Anchor::Edge { .. }) || self.pieces[piece].takes_cable()
+            });
+            findings.extend(found.is_empty().then(|| unmatched("an edge for", &wish.part)));
+            // A block's or a net's name fits many parts, of which the largest is meant.
+            let largest = found.iter().map(|&piece| shapes[piece].body.courtyard.surface()).fold(0.0, f32::max);
+            for piece in found {
+                let body = &mut shapes[piece].body;
+                body.anchor = match body.anchor {
+                    Anchor::Edge { facing, required: None, .. } => {
+                        Anchor::Edge { facing, required: Some(wish.edge), preferred: None }
+                    }
+                    Anchor::Free if body.courtyard.surface() == largest => {
+                        Anchor::Edge { facing: None, required: Some(wish.edge), preferred: None }
+                    }
+                    other => other,
+                };
+            }
+        }
+        for name in &intent.on_back {
+            let found =
+                self.find(name, |piece| self.pieces[piece].role == Role::Battery || self.pieces[piece].takes_cable());
+            findings.extend(found.is_empty().then(|| unmatched("the back for", name)));
+            found
+                .into_iter()
+                .filter(|&piece| self.pieces[piece].is_new())
+                .for_each(|piece| shapes[piece].body.sides = Sides::Back);
+        }
+    }
+
+    /// Two long headers of about one length face each other on a breadboard's grid. Returns the size that they need.
+    fn pair_headers(&self, shapes: &mut [Shaped], site: &Site, style: Style) -> Option<Mm2> {
+        let spacing = self.design.intent.header_spacing_mm.map(|mm| mm as f32);
+        let pins = |piece: usize| self.pieces[piece].pin_count();
+        let is_header = |&piece: &usize| {
+            let land = &self.pieces[piece].land.id;
+            matches!(shapes[piece].body.anchor, Anchor::Edge { facing: None, .. })
+                && land.contains("_1x")
+                && land.contains("P2.54mm")
+        };
+        let headers = (0..shapes.len()).filter(is_header).sorted_by_key(|&piece| usize::MAX - pins(piece));
+        let [first, second] = headers.take(2).collect_array()?;
+        let natural = style.formal && site.terrain.is_none() && pins(second) >= 6 && pins(first) - pins(second) <= 2;
+        let required = |piece: usize| match shapes[piece].body.anchor {
+            Anchor::Edge { required, .. } => required,
+            _ => None,
+        };
+        let lengthwise = if site.most.y > site.most.x { Edge::Left } else { Edge::Top };
+        let edge = required(first).or(required(second).map(Edge::opposite)).unwrap_or(lengthwise);
+        if spacing.is_none() && !natural || required(second).is_some_and(|own| own != edge.opposite()) {
+            return None;
+        }
+        let shift = ((pins(first) - pins(second)) % 2) as f32 * HEADER_PITCH / 2.0;
+        for (piece, edge, shift) in [(first, edge, 0.0), (second, edge.opposite(), shift)] {
+            let body = &mut shapes[piece].body;
+            (body.anchor, body.footing) = (Anchor::Header { edge, spacing, shift }, body.courtyard.grown(-0.3));
+            (body.label, body.label_inward) = (Legend::of(&self.pieces[piece]).size(self.design.profile), false);
+        }
+        let size = shapes[first].body.courtyard.size();
+        let least = mm2(size.x.max(size.y) + 1.0, spacing.unwrap_or(HEADER_PITCH) + size.x.min(size.y));
+        let least = mm2((least.x * 2.0).ceil(), (least.y * 2.0).ceil()) * 0.5;
+        Some(if edge.is_upright() { mm2(least.y, least.x) } else { least })
+    }
+
+    /// The pieces of each body. Indicators, buttons and repeated connectors of one block stand in a row, in order.
+    fn groups(&self, shapes: &[Shaped], bonds: &[Bond], site: &Site, style: Style) -> Vec<Vec<usize>> {
+        let least = |index: usize| {
+            let piece = &self.pieces[index];
+            let free = style.formal && piece.is_new() && bonds.iter().all(|bond| bond.pads[1].0 != index);
+            match (piece.role, shapes[index].body.anchor) {
+                (Role::Led | Role::Switch | Role::Potentiometer, Anchor::Free) if free => 2,
+                (_, Anchor::Edge { .. }) if free && piece.pin_count() <= 4 => 4,
+                _ => usize::MAX,
+            }
+        };
+        let key = |&index: &usize| {
+            let (piece, body) = (&self.pieces[index], &shapes[index].body);
+            (least(index), &piece.land.id, piece.block(), format!("{:?}{:?}", body.anchor, body.sides))
+        };
+        let mut groups = Vec::new();
+        for ((least, ..), alike) in &(0..shapes.len()).sorted_by_cached_key(key).chunk_by(key) {
+            let alike = alike.collect_vec();
+            let body = &shapes[alike[0]].body;
+            let most =
+                if body.anchor == Anchor::Free { alike.len() } else { alike.len().div_ceil(alike.len().div_ceil(8)) };
+            for row in alike.chunks(most) {
+                let size = body::in_rows(body, row.len(), columns(row.len())).0.footing.size();
+                let room = mm2(site.most.x.max(site.most.y).min(LONGEST_ROW), site.most.x.min(site.most.y));
+                match row.len() >= least && size.x.max(size.y) < 0.85 * room.x && size.x.min(size.y) < 0.85 * room.y {
+                    true => groups.push(row.to_vec()),
+                    false => groups.extend(row.iter().map(|&piece| vec![piece])),
+                }
+            }
+        }
+        groups.sort();
+        groups
+    }
+
+    /// How hard a net pulls its parts together, and whether its crossings count. A ground is poured, so it does not pull.
+    fn pull(&self, name: &str, members: &[PadId]) -> Option<(f32, bool)> {
+        let net = self.nets.get(name).cloned().unwrap_or_default();
+        let heavy = (net.amps as f32 * 0.4).min(2.0);
+        let senses = members.iter().any(|&(piece, index)| {
+            let piece = &self.pieces[piece];
+            let pin = piece.copper().nth(index).and_then(|pad| piece.part?.pin(&pad.number));
+            piece.role == Role::Antenna
+                || piece.role.is_regulator() && pin.is_some_and(|pin| pin.role() == PinRole::Feedback)
+        });
+        match net.duty {
+            Duty::Ground => None,
+            Duty::Rail => Some((0.4 + heavy, members.len() <= 4)),
+            Duty::Switched | Duty::Usb => Some((2.0, true)),
+            Duty::Signal => Some((if senses { 2.5 } else { 1.0 + heavy }, true)),
+        }
+    }
+
+    /// By piece: what the intent keeps apart, and what warms a thermometer or disturbs a radio.
+    fn distances(&self, findings: &mut Vec<Finding>) -> Vec<Apart> {
+        let mut pairs = Vec::new();
+        let mut between = |first: &[usize], second: &[usize], gap: f32, weight: f32| {
+            pairs.extend(first.iter().cartesian_product(second).map(|(&a, &b)| Apart { bodies: [a, b], gap, weight }));
+        };
+        for pair in &self.design.intent.keep_apart {
+            let [first, second] = [&pair.first, &pair.second].map(|name| {
+                let found = kept_apart(self.pieces, name);
+                findings.extend(found.is_empty().then(|| unmatched("a distance from", name)));
+                found
+            });
+            between(&first, &second, pair.distance_mm as f32, 60.0);
+        }
+        let all = |test: &dyn Fn(&Piece) -> bool| self.pieces.iter().positions(test).collect_vec();
+        let from = |libraries: &'static [&str]| {
+            all(&|piece| piece.part.is_some_and(|part| libraries.contains(&part.library())))
+        };
+        let thermometers = from(&["Sensor_Temperature", "Sensor_Humidity"]);
+        between(&thermometers, &all(&|piece| piece.role.is_regulator() || piece.role == Role::Charger), 8.0, 3.0);
+        between(
+            &all(&|piece| piece.role == Role::Antenna),
+            &all(&|piece| piece.role == Role::SwitchingRegulator),
+            10.0,
+            3.0,
+        );
+        pairs
+    }
+}
+
+/// The chips that `name` stands for, or any parts if it fits no chip.
+pub fn kept_apart(pieces: &[Piece], name: &str) -> Vec<usize> {
+    let found = named(pieces.iter().enumerate(), name);
+    let chips = found.iter().copied().filter(|&piece| pieces[piece].role.is_ic()).collect_vec();
+    if chips.is_empty() { found } else { chips }
+}

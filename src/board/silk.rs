@@ -1,0 +1,238 @@
+//! Puts references, captions and pin names on the silkscreen, clear of pads, bodies, the edge and each other.
+
+use itertools::{Itertools, iproduct};
+
+use super::Edge;
+use super::legend::Legend;
+use super::place::plane::{Area, Mm2, mm2};
+use super::profile::Profile;
+use super::stamp::{tidy, uuid};
+use crate::Result;
+use crate::circuit::Finding;
+use crate::geometry::{Point, Rect};
+use crate::kicad::board::shape::encloses;
+use crate::kicad::board::{Board, Footprint, Layers, Shape, text_width};
+use crate::kicad::sexpr::{Patch, Quoted};
+
+pub const WORD_GAP: f32 = 0.5;
+/// Farther from its part than this, a label would be taken for another's.
+const FARTHEST: f32 = 3.0;
+const STEP: f32 = 0.2;
+
+pub struct Request {
+    pub legend: Legend,
+    pub reference: String,
+    /// The room that placement left for it.
+    pub room: Option<Area>,
+}
+
+pub fn text_size(text: &str, profile: &Profile) -> Mm2 {
+    let height = profile.min_text_height;
+    let tall = if text.contains(|letter| "_gjpqyQ/()[],".contains(letter)) { height * 3 / 2 } else { height };
+    Point::new(text_width(text, height), tall + profile.min_text_line).into()
+}
+
+/// The UUID of the text that names one of a footprint's pins.
+pub fn pin_name_id(footprint: &str, pad: &str) -> String {
+    uuid(&[footprint, "pin name", pad])
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    area: Area,
+    upright: bool,
+    back: bool,
+}
+
+/// What is in the way on the front and on the back.
+struct Surface {
+    taken: [Vec<Area>; 2],
+    edges: Vec<(Point, Point)>,
+}
+
+fn outline(footprint: &Footprint) -> Area {
+    let side = if footprint.back { 'B' } else { 'F' };
+    let courtyard = footprint.courtyard();
+    // A card socket's drawing includes the card.
+    let within = |body: &Rect| courtyard.is_none_or(|all| Area::from(*body).excess(&all.into()) < 1.0);
+    let body = footprint.bounds_on(&format!("{side}.Fab")).filter(within).or(courtyard);
+    let all = body.into_iter().chain(footprint.pads.iter().map(|pad| pad.bounds())).map(Area::from);
+    Area::around(all).unwrap_or(Area::centred(footprint.at.into(), Mm2::default()))
+}
+
+impl Surface {
+    fn of(board: &Board) -> Self {
+        let mut taken = [Vec::new(), Vec::new()];
+        for (back, side, silk) in [(false, Layers::FRONT, "F.SilkS"), (true, Layers::BACK, "B.SilkS")] {
+            let taken = &mut taken[usize::from(back)];
+            taken.extend(board.footprints.iter().filter(|footprint| footprint.back == back).map(outline));
+            let open = board.pads().filter(|(_, pad)| pad.hole.is_some() || pad.mask.meets(side));
+            taken.extend(open.map(|(_, pad)| Area::from(pad.bounds()).grown(0.15)));
+            let heads = board.footprints.iter().filter(|footprint| footprint.id.contains("MountingHole"));
+            taken.extend(heads.map(outline));
+            let drawn = board.all_graphics().filter(|graphic| graphic.layer == silk || graphic.mask.meets(side));
+            taken.extend(drawn.flat_map(|graphic| &graphic.shapes).map(|shape| Area::from(shape.bounds()).grown(0.05)));
+        }
+        Self { taken, edges: board.edges().collect() }
+    }
+
+    fn is_free(&self, place: &Place) -> bool {
+        if self.taken[usize::from(place.back)].iter().any(|taken| taken.meets(&place.area)) {
+            return false;
+        }
+        let rect = place.area.grown(0.3).rect();
+        let margin = Shape::rounded(rect.max - rect.min, Default::default()).placed(rect.centre(), 0.0);
+        encloses(self.edges.iter().copied(), rect.centre())
+            && self.edges.iter().all(|&(start, end)| margin.gap_to_line(start, end).0 > 0)
+    }
+
+    fn take(&mut self, place: &Place) {
+        self.taken[usize::from(place.back)].push(place.area.grown(0.08));
+    }
+
+    /// The free place nearest to `part` for a text of `size`. `reserved` is room that others were promised.
+    fn find(&self, part: Area, back: bool, size: Mm2, room: Option<Area>, reserved: &[Area]) -> Option<Place> {
+        let depth = room.map_or(0.0, |room| room.size().x.min(room.size().y));
+        let mut candidates = Vec::new();
+        for (side, upright) in iproduct!(Edge::ALL, [false, true]) {
+            let size = if upright { mm2(size.y, size.x) } else { size };
+            let (outward, half) = (side.outward(), (part.size() + size) * 0.5);
+            let along = mm2(outward.y.abs(), outward.x.abs());
+            let slides = (half.dot(along) / STEP) as i32;
+            for (gap, slide) in iproduct!(0..((FARTHEST + depth) / STEP) as u32, -slides..=slides) {
+                let (gap, slide) = (gap as f32 * STEP, slide as f32 * STEP);
+                let area =
+                    Area::centred(part.centre() + outward * (half.dot(outward).abs() + gap) + along * slide, size);
+                let off_centre = slide.abs() / half.dot(along);
+                let promised = room.is_some_and(|room| area.excess(&room.grown(0.25)) == 0.0);
+                let cost = gap + 1.5 * off_centre + 0.4 * f32::from(upright) - 3.0 * f32::from(promised);
+                if promised || gap <= FARTHEST {
+                    candidates.push((
+                        cost + 2.0 * f32::from(reserved.iter().any(|other| other.shared(&area) > 0.1)),
+                        Place { area, upright, back },
+                    ));
+                }
+            }
+        }
+        candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+        candidates.into_iter().map(|(_, place)| place).find(|place| self.is_free(place))
+    }
+
+    /// A name beside each pin, all on one side of the board and the connector, or none.
+    fn pin_names(&self, footprint: &Footprint, legend: &Legend, profile: &Profile, reserved: &[Area]) -> Vec<Place> {
+        let pad =
+            |number: &str| footprint.pads.iter().find(|pad| pad.number == number).map(|pad| Area::from(pad.bounds()));
+        let Some(pads) = legend.pins.iter().map(|(number, _)| pad(number)).collect::<Option<Vec<_>>>() else {
+            return Vec::new();
+        };
+        let numbered = footprint.pads.iter().filter(|pad| pad.number.parse::<u32>().is_ok());
+        let Some(field) = Area::around(numbered.map(|pad| pad.bounds().into())) else { return Vec::new() };
+        let pins = Area::around(
+            footprint
+                .pads
+                .iter()
+                .filter(|pad| pad.number.parse::<u32>().is_ok())
+                .map(|pad| Area::centred(pad.at.into(), Mm2::default())),
+        )
+        .unwrap_or(field);
+        let sides = if pins.size().x > pins.size().y { [Edge::Top, Edge::Bottom] } else { [Edge::Left, Edge::Right] };
+        let arrangement = |(back, gap, side, crosswise): (bool, f32, Edge, bool)| {
+            let start = if back == footprint.back { outline(footprint) } else { field };
+            let (outward, upright) = (side.outward(), side.is_upright() != crosswise);
+            let place = |(pad, (_, name)): (&Area, &(String, String))| {
+                let size = text_size(name, profile);
+                let size = if upright { mm2(size.y, size.x) } else { size };
+                // The names of a second row stand beyond those of the first.
+                let behind = pins.reach(side) - pad.centre().dot(outward) > 1.0;
+                let distance = start.reach(side) + gap + f32::from(behind) * (legend.pin_depth(profile) + WORD_GAP);
+                let centre =
+                    pad.centre() + outward * (distance + size.dot(outward).abs() / 2.0 - pad.centre().dot(outward));
+                Place { area: Area::centred(centre, size), upright, back }
+            };
+            let places = pads.iter().zip(&legend.pins).map(place).collect_vec();
+            let robs =
+                |place: &Place| back == footprint.back && reserved.iter().any(|other| other.shared(&place.area) > 0.1);
+            let apart = places
+                .iter()
+                .array_combinations()
+                .all(|[a, b]| !a.area.grown(if crosswise { 0.0 } else { 0.4 }).meets(&b.area));
+            (apart && places.iter().all(|place| self.is_free(place) && !robs(place))).then_some(places)
+        };
+        iproduct!([footprint.back, !footprint.back], [0.3, 0.5, 1.0], sides, [false, true])
+            .find_map(arrangement)
+            .unwrap_or_default()
+    }
+}
+
+/// What follows the words in a text's expression.
+fn lettering(footprint: &Footprint, place: &Place, id: &str, profile: &Profile) -> String {
+    let at = (place.area.centre().point() - footprint.at).rotated(-footprint.degrees);
+    let (side, mirror) = if place.back { ('B', "(justify mirror)") } else { ('F', "") };
+    let (size, pen, angle) = (profile.min_text_height, profile.min_text_line, if place.upright { 90 } else { 0 });
+    format!(
+        "(at {} {} {angle}) (layer \"{side}.SilkS\") {id} (effects (font (size {size} {size}) (thickness {pen})) {mirror})",
+        at.x, at.y
+    )
+}
+
+/// Letters the footprints that `requests` name, whose references are still hidden.
+pub fn letter(text: &str, requests: &[Request], profile: &Profile, findings: &mut Vec<Finding>) -> Result<String> {
+    let root = Board::root(text)?;
+    let board = Board::read(&root)?;
+    let (mut surface, mut patch, mut hidden) = (Surface::of(&board), Patch::new(text), Vec::new());
+    let find = |request: &Request| board.footprints.iter().find(|footprint| footprint.reference == request.reference);
+    let all = requests.iter().filter_map(|request| Some((request, find(request)?)));
+    // Those with the least choice go first: connectors, whose names must be at their pins, and then the smallest.
+    let all = all
+        .sorted_by_key(|(request, footprint)| (request.legend.pins.is_empty(), outline(footprint).surface() as u32))
+        .collect_vec();
+    for (turn, &(request, footprint)) in all.iter().enumerate() {
+        let (node, legend, part) = (&root.args()[footprint.item], &request.legend, outline(footprint));
+        let waiting = all[turn + 1..]
+            .iter()
+            .filter(|(_, other)| other.back == footprint.back)
+            .filter_map(|(other, _)| other.room);
+        let reserved = waiting.filter(|room| room.gap(&part) < 15.0).collect_vec();
+        for (place, (number, name)) in surface.pin_names(footprint, legend, profile, &reserved).iter().zip(&legend.pins)
+        {
+            let lettering = lettering(footprint, place, &pin_name_id(&footprint.uuid, number), profile);
+            patch.append(node, &tidy(&format!("(fp_text user {} {lettering})", Quoted(name))));
+            surface.take(place);
+        }
+        let Some(reference) = &legend.reference else { continue };
+        let mut search = |size: Mm2| {
+            let place = surface.find(part, footprint.back, size, request.room, &reserved)?;
+            surface.take(&place);
+            Some(place)
+        };
+        let size = text_size(reference, profile);
+        let caption_size = legend.caption.as_ref().map(|caption| text_size(caption, profile));
+        let together =
+            caption_size.and_then(|caption| search(mm2(size.x + WORD_GAP + caption.x, size.y.max(caption.y))));
+        let places = match (together, caption_size) {
+            (Some(line), Some(caption)) => {
+                let reading = if line.upright { mm2(0.0, -1.0) } else { mm2(if line.back { -1.0 } else { 1.0 }, 0.0) };
+                [-caption.x - WORD_GAP, size.x + WORD_GAP]
+                    .map(|by| Some(Place { area: line.area.moved(reading * (by / 2.0)), ..line }))
+            }
+            _ => [search(size), caption_size.and_then(search)],
+        };
+        hidden.extend(places[0].is_none().then_some(reference));
+        for (name, place) in ["Reference", "Value"].into_iter().zip(places) {
+            if let Some((place, field)) = place.zip(node.property_node(name)) {
+                let lettering = lettering(footprint, &place, &uuid(&[&footprint.uuid, "field", name]), profile);
+                let words = field.text(1).unwrap_or_default();
+                patch.insert_after(field, &tidy(&format!("(property \"{name}\" {} {lettering})", Quoted(words))));
+                patch.remove(field);
+            }
+        }
+    }
+    if !hidden.is_empty() {
+        let message = format!(
+            "the silkscreen has no room for {}, which only the fabrication layer names",
+            hidden.iter().join(", ")
+        );
+        findings.push(Finding::note("silk-no-room", message).refs(hidden));
+    }
+    Ok(patch.apply())
+}
