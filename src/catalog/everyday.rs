@@ -24,8 +24,8 @@ const fn generic(
     Generic { symbol, called, qualified, footprints }
 }
 
-const CONNECTOR: &str = "pin male female socket single dual double row jst ph xh sh gh vh molex kk picoblade idc box shrouded \
-    qwiic stemma qt grove fpc ffc breakout gpio io uart i2c spi debug programming swd battery power input output wire board \
+const CONNECTOR: &str = "pin male female socket single dual double row ph xh sh gh vh molex kk picoblade box shrouded \
+    stemma qt fpc ffc breakout gpio io uart i2c spi debug programming swd battery power input output wire board \
     servo fan";
 const SINGLE_ROW: &str = "Connector_PinHeader_2.54mm:*_1x*_Vertical Connector_PinSocket_2.54mm:*_1x*_Vertical \
     Connector_PinHeader_2.54mm:*_1x* Connector_JST:*_1x*";

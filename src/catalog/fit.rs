@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::entry::{Entry, in_name, is_mechanical};
 use super::everyday::{USUAL_PACKAGES, generic_for};
-use super::query::{Role, Term};
+use super::query::{Role, Term, listed};
 use super::search::Scores;
 use super::shelf::Shelf;
 use super::words;
@@ -39,7 +39,8 @@ pub fn footprints_for(footprints: Shelf, symbol: &Entry, terms: &[Term], limit: 
         return vec![default.id];
     }
     let generic = generic_for(&symbol.id);
-    let terms: Vec<Term> = terms.iter().filter(|term| term.role != Role::Phrase).map(about_the_package).collect();
+    let telling = |term: &&Term| term.role != Role::Phrase && !listed("power input output signal", &term.text);
+ let terms: Vec<Term> = terms.iter().filter(telling).map(about_the_package).collect();
     let scores = Scores::new(footprints, &terms);
     let usual = generic.map_or(USUAL_PACKAGES, |generic| generic.footprints);
     let preferred = |id: &str| usual.split_whitespace().position(|pattern| words::fits(pattern, id));

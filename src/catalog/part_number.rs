@@ -66,7 +66,7 @@ impl PartNumber {
         let spelled = |ends: fn(&[u8]) -> bool| spells(&segments, wanted, ends);
         if shared == wanted.len() && shared == name.len() {
             Some((Match::Exact, 1.0))
-        } else if shared == wanted.len() && !(splits_number(&name, shared) && !starts_segment(&segments, shared)) {
+        } else if shared == wanted.len() && (starts_segment(&segments, shared) || !splits_number(&name, shared)) {
             Some((Match::Family, 0.88 + 0.02 * share(&name)))
         } else if name.iter().any(u8::is_ascii_digit) && spelled(is_order_suffix) {
             Some((Match::OrderCode, 0.9 + 0.08 * (name.len() as f32 / wanted.len() as f32).min(1.0)))

@@ -167,7 +167,7 @@ impl<'a> Column<'a> {
             Role::Value => 0.9,
             Role::PartNumber if found => 6.0,
             Role::PartNumber => 2.5,
-            Role::Phrase => 0.3,
+            Role::Phrase => 0.15,
         };
         Self { term, weight, answers, found }
     }
