@@ -6,7 +6,7 @@
 - The plug turns over, so both D+ contacts are joined, and both D- contacts.
 - USBLC6-2SC6: pins 1 and 6 are one line, 3 and 4 the other. For power only, pass no data nets.
 
-Keywords: USB-C, USB connector, USB input, USB port, USB power
+Keywords: USB-C, Type-C, USB connector, USB input, USB port, USB power
 """
 
 from skidl import *

@@ -104,7 +104,8 @@ impl Catalog {
             Finding::error(format!("{}-unknown", kind.noun()), format!("the libraries have no {} {id}", kind.noun()));
         let (shelf, name) = (self.shelf(kind), words::name_of(id));
         let wanted = id.to_lowercase();
-        let found = search::search(shelf, name, 40).hits.into_iter().map(|hit| hit.id).collect_vec();
+        // A footprint's library says what kind of part it is for.
+ let found = search::search(shelf, &if kind == Kind::Footprint { id.replace(':', " ") } else { name.to_owned() }, 40).hits.into_iter().map(|hit| hit.id).collect_vec();
         let neighbours = id.split_once(':').map(|(library, _)| format!("{library}:"));
         let neighbours = neighbours.iter().flat_map(|library| shelf.ids_from(library)).map(|(_, id)| id.to_owned());
         let fitting = symbol.map(|symbol| fit::footprints_for(shelf, symbol, &query::parse(name), SUGGESTIONS));

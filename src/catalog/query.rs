@@ -181,7 +181,7 @@ fn next_term(atoms: &[Atom]) -> (Term, usize) {
         let mut term = Term::new(&whole, Role::Package);
         let number = &whole[family.len()..];
         term.others.extend(related(family).map(|other| (format!("{other}{number}"), 0.85)));
-        term.others.extend((1..length).map(|shorter| (join(&atoms[..shorter]), 0.2 * shorter as f32)));
+        term.others.extend((1..length).map(|shorter| (join(&atoms[..shorter]), if shorter == 1 { 0.05 } else { 0.4 })));
         return (term, length);
     }
     let Some((measure, length)) = counted(0).map(|term| (term, 2)).or(words::measure(word).map(|term| (term, 1)))

@@ -43,7 +43,7 @@ impl Reference {
             Regex::new(r#"Part\(\s*["']([^"']+)["'],\s*f?["']([^"'{]+)(\{?)"#).expect("a valid pattern")
         });
         let mut reference = Self { name, script, symbols: Vec::new() };
-        let parts = PART.captures_iter(reference.subcircuit()).map(|found| found.extract().1);
+        let parts = PART.captures_iter(reference.subcircuit()).map(|found| found.extract::<3>().1);
         let telling = parts.filter(|[library, ..]| !COMMONPLACE.contains(library));
         let symbols = telling.map(|[library, name, open]| format!("{library}:{name}{}", open.replace('{', "*")));
         reference.symbols = symbols.unique().collect();

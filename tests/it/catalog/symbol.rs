@@ -62,7 +62,7 @@ async fn kicad_sees_no_mismatch_in_flattened_symbols() {
         report.violations.iter().filter(|violation| violation.kind.starts_with("lib_symbol")).count()
     };
     assert_eq!(mismatches(|text| text).await, 0);
-    assert!(mismatches(|text| text.replace("(length 2.54)", "(length 1.27)")).await > 0);
+    assert!(mismatches(|text| text.replace("(width 0.254)", "(width 0.5)").replace("(at -7.62 ", "(at -10.16 ")).await > 0);
 }
 
 #[test]
