@@ -105,7 +105,12 @@ impl Catalog {
         let (shelf, name) = (self.shelf(kind), words::name_of(id));
         let wanted = id.to_lowercase();
         // A footprint's library says what kind of part it is for.
- let found = search::search(shelf, &if kind == Kind::Footprint { id.replace(':', " ") } else { name.to_owned() }, 40).hits.into_iter().map(|hit| hit.id).collect_vec();
+        let found =
+            search::search(shelf, &if kind == Kind::Footprint { id.replace(':', " ") } else { name.to_owned() }, 40)
+                .hits
+                .into_iter()
+                .map(|hit| hit.id)
+                .collect_vec();
         let neighbours = id.split_once(':').map(|(library, _)| format!("{library}:"));
         let neighbours = neighbours.iter().flat_map(|library| shelf.ids_from(library)).map(|(_, id)| id.to_owned());
         let fitting = symbol.map(|symbol| fit::footprints_for(shelf, symbol, &query::parse(name), SUGGESTIONS));
@@ -114,7 +119,8 @@ impl Catalog {
             let meant = found.first().is_some_and(|best| best == other);
             let suitable = symbol.is_some_and(|symbol| fit::admitted(symbol, other));
             let other = other.to_lowercase();
-            let spelling = strsim::jaro_winkler(words::name_of(&other), words::name_of(&wanted));
+            let names = (words::name_of(&other), words::name_of(&wanted));
+            let spelling = strsim::jaro_winkler(names.0, names.1).max(strsim::normalized_levenshtein(names.0, names.1));
             spelling + 0.1 * strsim::jaro(&other, &wanted) + 0.2 * f64::from(meant) + 0.2 * f64::from(suitable)
         };
         let fits = |other: &String| {

@@ -40,7 +40,7 @@ pub fn footprints_for(footprints: Shelf, symbol: &Entry, terms: &[Term], limit: 
     }
     let generic = generic_for(&symbol.id);
     let telling = |term: &&Term| term.role != Role::Phrase && !listed("power input output signal", &term.text);
- let terms: Vec<Term> = terms.iter().filter(telling).map(about_the_package).collect();
+    let terms: Vec<Term> = terms.iter().filter(telling).map(about_the_package).collect();
     let scores = Scores::new(footprints, &terms);
     let usual = generic.map_or(USUAL_PACKAGES, |generic| generic.footprints);
     let preferred = |id: &str| usual.split_whitespace().position(|pattern| words::fits(pattern, id));

@@ -24,7 +24,9 @@ const OPERATORS: [(&str, &str); 7] = [
 /// One passage for each documented class, method and function that `from skidl import *` leads to.
 pub fn passages(sources: &BTreeMap<String, String>) -> Vec<Passage> {
     let modules = sources.iter().filter(|(path, _)| !path.contains('/'));
-    let parsed = modules.filter_map(|(path, text)| Some((path, text, ruff_python_parser::parse_module(text).ok()?))).collect_vec();
+    let parsed = modules
+        .filter_map(|(path, text)| Some((path, text, ruff_python_parser::parse_module(text).ok()?)))
+        .collect_vec();
     let package = parsed.iter().filter(|(path, ..)| *path == "__init__.py").flat_map(|(.., module)| module.suite());
     let imported = package.filter_map(Stmt::as_import_from_stmt).flat_map(|import| &import.names);
     let public: BTreeSet<&str> = imported.map(|alias| alias.name.as_str()).chain(INHERITED).collect();

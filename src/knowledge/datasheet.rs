@@ -45,7 +45,8 @@ pub struct Page {
 /// The PDFs in a brief's folder and in `datasheets/` there. One that cannot be read is a warning.
 pub fn read_folder(folder: &Path) -> (Vec<Datasheet>, Vec<Finding>) {
     let folder = if folder == Path::new("") { Path::new(".") } else { folder };
-    let is_pdf = |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("pdf")) && path.is_file();
+    let is_pdf =
+        |path: &PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("pdf")) && path.is_file();
     let listed = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|file| file.path()).sorted();
     let paths = [folder.join(SUBFOLDER), folder.to_owned()].into_iter().flat_map(listed).filter(is_pdf);
     paths.enumerate().partition_map(|(count, path)| {
@@ -88,7 +89,8 @@ impl Datasheet {
             end += piece.len();
             piece.len() >= 3 && piece.starts_with(|letter: char| letter.is_ascii_digit())
         });
-        let family = if number.is_some() { &name[..end] } else { name.split(['-', '_', ' ']).next().unwrap_or_default() };
+        let family =
+            if number.is_some() { &name[..end] } else { name.split(['-', '_', ' ']).next().unwrap_or_default() };
         let names_it = |text: &String| {
             let text = text.to_lowercase();
             let goes_on = |at: usize| text[at + family.len()..].starts_with(|letter: char| letter.is_ascii_digit());
@@ -112,7 +114,8 @@ fn pages(bytes: &[u8]) -> Result<Vec<String>, String> {
     // One page that cannot be read stays empty, and costs no other its text or its number.
     let page = |number| {
         let mut text = String::new();
-        let read = || pdf_extract::output_doc_page(&document, &mut pdf_extract::PlainTextOutput::new(&mut text), number);
+        let read =
+            || pdf_extract::output_doc_page(&document, &mut pdf_extract::PlainTextOutput::new(&mut text), number);
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(read));
         text.lines().map(|line| line.split_whitespace().join(" ")).filter(|line| !line.is_empty()).join("\n")
     };
@@ -126,7 +129,8 @@ fn pages(bytes: &[u8]) -> Result<Vec<String>, String> {
 /// The whole pages most likely to hold facts about `part`, in the order of the files, within `budget` bytes of text.
 pub fn pages_for(datasheets: &[Datasheet], part: &str, budget: usize) -> Vec<Page> {
     let about = datasheets.iter().filter(|datasheet| datasheet.is_about(part));
-    let pages = about.flat_map(|sheet| (1..).zip(&sheet.pages).map(|(number, text)| (&sheet.file, number, text))).collect_vec();
+    let pages =
+        about.flat_map(|sheet| (1..).zip(&sheet.pages).map(|(number, text)| (&sheet.file, number, text))).collect_vec();
     let scores = Ranking::new(pages.iter().map(|(.., text)| ("", text.as_str()))).scores(FACTS);
     // The first page sums the part up.
     let worth = |at: usize| if pages[at].1 == 1 { f32::INFINITY } else { scores[at] };
@@ -168,7 +172,9 @@ fn plain(text: &str) -> String {
         match letter {
             _ if spaced => {}
             // A hyphen after a letter may only break a line; before a number it is a sign or a range.
-            _ if letter.is_alphabetic() && plain.strip_suffix('-').is_some_and(|word| word.ends_with(char::is_alphabetic)) => {
+            _ if letter.is_alphabetic()
+                && plain.strip_suffix('-').is_some_and(|word| word.ends_with(char::is_alphabetic)) =>
+            {
                 plain.pop();
                 push_plain(&mut plain, letter);
             }

@@ -60,13 +60,23 @@ impl Knowledge {
     }
 
     /// The reference circuits built round any of `symbols`, then the best one for each block that is described.
-    pub fn references_for(&self, symbols: &[impl AsRef<str>], blocks: &[impl AsRef<str>], limit: usize) -> Vec<&Reference> {
+    pub fn references_for(
+        &self,
+        symbols: &[impl AsRef<str>],
+        blocks: &[impl AsRef<str>],
+        limit: usize,
+    ) -> Vec<&Reference> {
         let chosen = symbols.iter().flat_map(|symbol| reference::built_round(&self.references, symbol.as_ref()));
         let described = blocks.iter().filter_map(|block| reference::described(&self.references, block.as_ref()));
         let (described, chosen) = (described.collect_vec(), chosen.collect_vec());
         // A transistor serves in several circuits, and only the block's description tells which is meant.
         let agreed = chosen.iter().filter(|(reference, alone)| *alone || described.contains(reference));
-        agreed.map(|(reference, _)| *reference).chain(described.iter().copied()).unique_by(|found| &found.name).take(limit).collect()
+        agreed
+            .map(|(reference, _)| *reference)
+            .chain(described.iter().copied())
+            .unique_by(|found| &found.name)
+            .take(limit)
+            .collect()
     }
 
     /// A symbol's description, footprints and pins.
@@ -80,14 +90,19 @@ impl Knowledge {
     pub fn search(&self, query: &str, limit: usize) -> Result<Vec<Passage>> {
         let (passages, ranking) = self.searchable.get_or_init(|| self.index()).as_ref().map_err(Clone::clone)?;
         let by_id = query.split_whitespace().filter(|word| self.catalog.has(Kind::Symbol, word)).map(str::to_owned);
-        let by_number = self.catalog.search_symbols(query, 1).hits.into_iter().filter(|hit| hit.matched > Match::Description);
+        let by_number =
+            self.catalog.search_symbols(query, 1).hits.into_iter().filter(|hit| hit.matched > Match::Description);
         let symbols = by_id.chain(by_number.map(|hit| hit.id)).unique().map(|id| self.symbol(&id));
         symbols.chain(ranking.best(query).map(|at| Ok(passages[at].clone()))).take(limit).collect()
     }
 
     fn index(&self) -> Result<(Vec<Passage>, Ranking)> {
         let sections = self.guide.split("\n## ").skip(1).filter_map(|section| section.split_once('\n'));
-        let guide = sections.map(|(title, text)| Passage { topic: Topic::Guide, title: title.into(), text: text.trim().into() });
+        let guide = sections.map(|(title, text)| Passage {
+            topic: Topic::Guide,
+            title: title.into(),
+            text: text.trim().into(),
+        });
         let references = self.references.iter().map(Reference::passage);
         let passages = guide.chain(references).chain(api::passages(&self.catalog.skidl_sources()?)).collect_vec();
         let ranking = Ranking::new(passages.iter().map(|passage| (passage.title.as_str(), passage.text.as_str())));

@@ -19,7 +19,7 @@ pub struct Ranking {
 
 pub fn terms(text: &str) -> BTreeSet<String> {
     let mut terms = BTreeSet::new();
-    words::index_terms(text, |term, _| drop(terms.insert(term.to_owned())));
+    words::index_terms(text, |term, _| terms.extend([term.to_owned()]));
     terms
 }
 
@@ -43,7 +43,8 @@ impl Ranking {
         let usual_length = self.lengths.iter().sum::<f32>() / total;
         let mut scores = vec![0.0; self.counts.len()];
         for term in terms(query) {
-            let holders = self.counts.iter().enumerate().filter_map(|(at, counts)| Some((at, counts.get(&term)?))).collect_vec();
+            let holders =
+                self.counts.iter().enumerate().filter_map(|(at, counts)| Some((at, counts.get(&term)?))).collect_vec();
             let rarity = ((total + 1.0) / (holders.len() as f32 + 0.5)).ln();
             for (at, count) in holders {
                 let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * self.lengths[at] / usual_length);

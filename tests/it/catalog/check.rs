@@ -22,7 +22,10 @@ async fn a_wrong_choice_is_named_with_a_way_out() {
     ] {
         let findings = catalog.check_choice(symbol, footprint);
         let [finding] = findings.as_slice() else { panic!("{symbol}: {findings:?}") };
-        assert!(finding.severity == severity && finding.code == code && finding.fix.as_ref().unwrap().contains(fix), "{finding}");
+        assert!(
+            finding.severity == severity && finding.code == code && finding.fix.as_ref().unwrap().contains(fix),
+            "{finding}"
+        );
     }
     assert_eq!(catalog.check_choice("Device:R", R_0603), []);
     assert_eq!(catalog.check_choice("Mechanical:MountingHole", "MountingHole:MountingHole_3.2mm_M3"), []);
@@ -34,7 +37,9 @@ async fn a_circuit_is_checked_part_by_part_and_gets_its_library() {
     assert_eq!(catalog.check_circuit(&circuit), []);
     let library = catalog.library_for(&circuit).unwrap();
     for part in &circuit.parts {
-        assert!(!library.symbols[&part.symbol].contains("(extends") && library.footprints[&part.footprint].contains("(pad"));
+        assert!(
+            !library.symbols[&part.symbol].contains("(extends") && library.footprints[&part.footprint].contains("(pad")
+        );
     }
 
     let diode = circuit.parts.iter_mut().find(|part| part.value == "SS54").unwrap();

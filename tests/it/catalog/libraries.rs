@@ -41,7 +41,10 @@ async fn workshop(symbols: &str) -> tempfile::TempDir {
 
 fn indexes(cache: &Path, name: &str) -> Vec<PathBuf> {
     let files = cache.join("catalog").read_dir().unwrap().map(|file| file.unwrap());
-    files.filter(|file| file.file_name().to_str().unwrap().starts_with(&format!("{name}-"))).map(|file| file.path()).collect()
+    files
+        .filter(|file| file.file_name().to_str().unwrap().starts_with(&format!("{name}-")))
+        .map(|file| file.path())
+        .collect()
 }
 
 async fn open(folder: &Path) -> Result<Catalog> {
@@ -82,10 +85,12 @@ async fn a_damaged_index_is_made_again_with_the_same_bytes_by_one_of_many() {
     drop(open(folder.path()).await.unwrap());
     let index = indexes(folder.path(), "user").remove(0);
     let sound = std::fs::read(&index).unwrap();
-    let flipped = |at: usize| sound.iter().enumerate().map(|(place, byte)| byte ^ u8::from(place == at)).collect::<Vec<_>>();
+    let flipped =
+        |at: usize| sound.iter().enumerate().map(|(place, byte)| byte ^ u8::from(place == at)).collect::<Vec<_>>();
     for damaged in [Vec::new(), sound[..sound.len() / 2].to_vec(), flipped(3), flipped(100), flipped(sound.len() - 1)] {
         std::fs::write(&index, damaged).unwrap();
-        for catalog in futures::future::join_all([open(folder.path()), open(folder.path()), open(folder.path())]).await {
+        for catalog in futures::future::join_all([open(folder.path()), open(folder.path()), open(folder.path())]).await
+        {
             assert_eq!(catalog.unwrap().footprint_text("Acme:Tiny-2").unwrap(), FOOTPRINT);
         }
         assert_eq!(std::fs::read(&index).unwrap(), sound);

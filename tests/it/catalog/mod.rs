@@ -11,6 +11,7 @@ use crate::support;
 
 pub async fn catalog() -> Catalog {
     static SHARED: OnceCell<Catalog> = OnceCell::const_new();
-    let open = || async { Catalog::open(&support::settings(), &support::sandbox(), &Progress::default()).await.unwrap() };
+    let open =
+        || async { Catalog::open(&support::settings(), &support::sandbox(), &Progress::default()).await.unwrap() };
     SHARED.get_or_init(open).await.clone()
 }

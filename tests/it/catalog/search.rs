@@ -95,7 +95,10 @@ async fn order_codes_find_their_symbol() {
     ] {
         let results = catalog.search_symbols(code, 1);
         let best = &results.hits[0];
-        assert!(best.id.ends_with(&format!(":{name}")) && best.matched == how && results.missing.is_empty(), "{code}: {results:?}");
+        assert!(
+            best.id.ends_with(&format!(":{name}")) && best.matched == how && results.missing.is_empty(),
+            "{code}: {results:?}"
+        );
     }
 }
 
@@ -108,8 +111,13 @@ async fn a_part_that_is_not_there_is_never_passed_off_as_found() {
         assert!(results.hits.iter().all(|hit| hit.matched == Match::Nearest), "{results:?}");
     }
     let shortlist = catalog.candidates("AMS1117-2.8 LDO", 3).to_string();
-    assert!(shortlist.contains("nothing named AMS1117-2.8") && shortlist.contains("not the part asked for"), "{shortlist}");
-    for query in ["RS-485 transceiver", "CR2032 holder", "100nF X7R 0603", "RJ45 jack", "SOT-223 LDO", "USB2.0 hub", "10k 1%"] {
+    assert!(
+        shortlist.contains("nothing named AMS1117-2.8") && shortlist.contains("not the part asked for"),
+        "{shortlist}"
+    );
+    for query in
+        ["RS-485 transceiver", "CR2032 holder", "100nF X7R 0603", "RJ45 jack", "SOT-223 LDO", "USB2.0 hub", "10k 1%"]
+    {
         assert_eq!(catalog.search_symbols(query, 1).missing, [""; 0], "{query}");
     }
 }
@@ -141,7 +149,12 @@ async fn candidates_come_with_footprints_that_fit_and_follow_the_query() {
 async fn any_text_is_a_query() {
     let catalog = catalog().await;
     assert!(catalog.ids(Kind::Symbol).count() > 20_000 && catalog.ids(Kind::Footprint).count() > 14_000);
-    let config = ProptestConfig { cases: 48, failure_persistence: None, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() };
+    let config = ProptestConfig {
+        cases: 48,
+        failure_persistence: None,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..Default::default()
+    };
     proptest!(config, |(query in "([0-9]{1,3}|[a-zA-Z]{1,3}|sot|pin|[-. x/:µΩé日İ*]|\\PC){0,12}")| {
         prop_assert!(catalog.search_symbols(&query, 3).hits.len() <= 3);
     });
@@ -153,12 +166,20 @@ async fn the_command_searches_and_shows_without_docker() {
     let folder = tempfile::tempdir().unwrap();
     let run = |arguments: &[&str]| {
         let nowhere = format!("unix://{}/no-engine.sock", folder.path().display());
-        let output = support::pipeline(folder.path()).env("DOCKER_HOST", nowhere).args(["parts", "--json"]).args(arguments).output().unwrap();
+        let output = support::pipeline(folder.path())
+            .env("DOCKER_HOST", nowhere)
+            .args(["parts", "--json"])
+            .args(arguments)
+            .output()
+            .unwrap();
         (output.status.code().unwrap(), serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap())
     };
     let (code, found) = run(&["search", "10k", "resistor"]);
     assert_eq!((code, &found["results"][0]["id"]), (0, &"Device:R".into()));
-    assert_eq!(run(&["search", "0603 capacitor", "--footprints"]).1["results"][0]["id"], "Capacitor_SMD:C_0603_1608Metric");
+    assert_eq!(
+        run(&["search", "0603 capacitor", "--footprints"]).1["results"][0]["id"],
+        "Capacitor_SMD:C_0603_1608Metric"
+    );
     assert_eq!(run(&["search", "SS54"]).1["findings"][0]["code"], "part-not-found");
     assert_eq!(run(&["show", "Regulator_Linear:AMS1117-3.3"]).1["symbol"]["pins"][1]["name"], "VO");
     assert_eq!(run(&["show", "Package_TO_SOT_SMD:SOT-23"]).1["footprint"]["pads"], serde_json::json!(["1", "2", "3"]));

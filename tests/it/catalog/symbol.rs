@@ -22,12 +22,18 @@ fn a_symbol_is_read_into_the_sheets_frame() {
     assert!(symbol.pin_names_hidden && !symbol.pin_numbers_hidden && !symbol.power);
     assert_eq!((symbol.unit_count, symbol.pin_name_offset), (2, Nm::from_mm(1.0)));
     let (input, ground) = (&symbol.pins[0], &symbol.pins[2]);
-    assert_eq!((input.at, input.root(), input.alternates[0].kind), (Point::from_mm(-5.0, -1.0), Point::from_mm(-3.0, -1.0), PinKind::Output));
+    assert_eq!(
+        (input.at, input.root(), input.alternates[0].kind),
+        (Point::from_mm(-5.0, -1.0), Point::from_mm(-3.0, -1.0), PinKind::Output)
+    );
     assert_eq!((ground.hidden, ground.root()), (true, Point::from_mm(0.0, 3.0)));
     assert!((symbol.body(1, 1).unwrap().max.x.mm() - 2.0).abs() < 1e-4, "the arc bulges past its three points");
-    let pins: Vec<_> = symbol.circuit_pins().iter().map(|pin| format!("{}/{}/{}", pin.number, pin.name, pin.unit)).collect();
+    let pins: Vec<_> =
+        symbol.circuit_pins().iter().map(|pin| format!("{}/{}/{}", pin.number, pin.name, pin.unit)).collect();
     assert_eq!(pins, ["1//1", "2/GND/2", "A3//1", "A4//1"]);
-    assert!(Symbol::from_text("(symbol \"X\" (symbol \"X\"))").is_err() && Symbol::from_text("(footprint \"X\")").is_err());
+    assert!(
+        Symbol::from_text("(symbol \"X\" (symbol \"X\"))").is_err() && Symbol::from_text("(footprint \"X\")").is_err()
+    );
 }
 
 #[test]
@@ -36,7 +42,10 @@ fn a_derived_symbol_keeps_the_drawing_and_overrides_the_fields() {
         (property "Maker" "") (property private "Note" "new") (property "MPN" "C-1"))"#;
     let text = symbol::flatten(derived, PARENT).unwrap();
     let flat = Symbol::from_text(&text).unwrap();
-    assert_eq!(["Value", "Datasheet", "Maker", "Note", "MPN"].map(|name| flat.property(name)), ["Child", "base.pdf", "", "new", "C-1"]);
+    assert_eq!(
+        ["Value", "Datasheet", "Maker", "Note", "MPN"].map(|name| flat.property(name)),
+        ["Child", "base.pdf", "", "new", "C-1"]
+    );
     assert!(flat.pins == Symbol::from_text(PARENT).unwrap().pins && flat.extends.is_none() && !text.contains("Base"));
 }
 
@@ -49,11 +58,18 @@ async fn kicad_sees_no_mismatch_in_flattened_symbols() {
         let (mut embedded, mut placed, mut table) = (String::new(), String::new(), String::new());
         for (at, id) in (1..).zip(ids) {
             embedded += &change(symbol::renamed(&catalog.symbol_text(id).unwrap(), id).unwrap());
-            placed += &format!(r#"(symbol (lib_id "{id}") (at {} 50.8 0) (unit 1) (property "Reference" "U{at}" (at 0 0 0)))"#, 50.8 * f64::from(at));
+            placed += &format!(
+                r#"(symbol (lib_id "{id}") (at {} 50.8 0) (unit 1) (property "Reference" "U{at}" (at 0 0 0)))"#,
+                50.8 * f64::from(at)
+            );
             let (library, folder) = (id.split(':').next().unwrap(), pipeline::sandbox::KICAD_FOLDER);
-            table += &format!(r#"(lib (name "{library}") (type "KiCad") (uri "{folder}/symbols/{library}.kicad_sym") (options "") (descr ""))"#);
+            table += &format!(
+                r#"(lib (name "{library}") (type "KiCad") (uri "{folder}/symbols/{library}.kicad_sym") (options "") (descr ""))"#
+            );
         }
-        let sheet = format!(r#"(kicad_sch (version 20260306) (generator "eeschema") (paper "A4") (lib_symbols {embedded}) {placed})"#);
+        let sheet = format!(
+            r#"(kicad_sch (version 20260306) (generator "eeschema") (paper "A4") (lib_symbols {embedded}) {placed})"#
+        );
         let mut files = Files::default();
         files.insert("t.kicad_sch", sexpr::pretty(&sexpr::parse(&sheet).unwrap(), 0));
         files.insert("t.kicad_pro", "{}");
@@ -62,7 +78,9 @@ async fn kicad_sees_no_mismatch_in_flattened_symbols() {
         report.violations.iter().filter(|violation| violation.kind.starts_with("lib_symbol")).count()
     };
     assert_eq!(mismatches(|text| text).await, 0);
-    assert!(mismatches(|text| text.replace("(width 0.254)", "(width 0.5)").replace("(at -7.62 ", "(at -10.16 ")).await > 0);
+    assert!(
+        mismatches(|text| text.replace("(width 0.254)", "(width 0.5)").replace("(at -7.62 ", "(at -10.16 ")).await > 0
+    );
 }
 
 #[test]

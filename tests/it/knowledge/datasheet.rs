@@ -13,7 +13,8 @@ fn pdf(pages: &[&str]) -> Vec<u8> {
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>".to_owned(),
     ];
     for text in pages {
-        let content = format!("BT /{} 10 Tf 20 700 Td ({text}) Tj ET", if text.starts_with('!') { "Nope" } else { "F" });
+        let content =
+            format!("BT /{} 10 Tf 20 700 Td ({text}) Tj ET", if text.starts_with('!') { "Nope" } else { "F" });
         let page = "/Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >>";
         objects.push(format!("<< {page} /Contents {} 0 R >>", objects.len() + 2));
         objects.push(format!("<< /Length {} >>\nstream\n{content}\nendstream", content.len()));
@@ -46,7 +47,10 @@ fn pdfs_become_pages_and_bad_ones_warnings() {
     std::fs::File::create(folder.path().join("huge.pdf")).unwrap().set_len(datasheet::MAX_BYTES + 1).unwrap();
 
     let (sheets, warnings) = datasheet::read_folder(folder.path());
-    assert_eq!(sheets, [Datasheet { file: "regulator.PDF".into(), pages: [PAGES[0], PAGES[1], "", PAGES[3]].map(Into::into).into() }]);
+    assert_eq!(
+        sheets,
+        [Datasheet { file: "regulator.PDF".into(), pages: [PAGES[0], PAGES[1], "", PAGES[3]].map(Into::into).into() }]
+    );
     let subjects: Vec<_> = warnings.iter().map(|warning| warning.subject.as_deref().unwrap()).collect();
     assert_eq!(subjects, ["cut.pdf", "empty.pdf", "huge.pdf", "scan.pdf"]);
     assert!(warnings[2].message.contains("limit") && warnings[3].message.contains("no text"));
@@ -65,12 +69,20 @@ fn the_pages_with_facts_are_picked_within_the_budget() {
 
 #[test]
 fn a_quote_must_be_on_its_page() {
-    let page = "The ampli\u{fb01}er draws 55 \u{3bc}A quies-\ncent from \u{2212}0.3 V to 5.5 V.\nVIN 2 6 V, 10 k\u{2126}";
+    let page =
+        "The ampli\u{fb01}er draws 55 \u{3bc}A quies-\ncent from \u{2212}0.3 V to 5.5 V.\nVIN 2 6 V, 10 k\u{2126}";
     let sheets = [Datasheet { file: "a.pdf".into(), pages: vec!["Title page".into(), page.into()] }];
-    let found = |file: &str, page, quote: &str| quote_is_on_page(&sheets, &Citation { file: file.into(), page, quote: quote.into() });
+    let found = |file: &str, page, quote: &str| {
+        quote_is_on_page(&sheets, &Citation { file: file.into(), page, quote: quote.into() })
+    };
     for quote in ["the amplifier draws 55uA quiescent", "from -0.3 V to 5.5 V", "VIN  2  6 V, 10 kΩ"] {
         assert!(found("a.pdf", 2, quote), "{quote}");
-        assert!(!found("a.pdf", 1, quote) && !found("a.pdf", 0, quote) && !found("a.pdf", 9, quote) && !found("b.pdf", 2, quote));
+        assert!(
+            !found("a.pdf", 1, quote)
+                && !found("a.pdf", 0, quote)
+                && !found("a.pdf", 9, quote)
+                && !found("b.pdf", 2, quote)
+        );
     }
     for quote in ["draws 55 mA", "from 0.3 V to", "-0.3 V to 5", "5 uA quiescent", "VIN 26 V", "V", ""] {
         assert!(!found("a.pdf", 2, quote), "{quote}");

@@ -25,7 +25,10 @@ async fn every_reference_circuit_passes_every_check() {
     let references = Reference::all(&Assets::default()).unwrap();
     assert!(references.len() >= 20);
     let all = join_all(references.iter().map(|reference| complaints(&reference.script))).await;
-    let named = references.iter().zip(all).flat_map(|(reference, found)| found.into_iter().map(|text| format!("{}: {text}", reference.name)));
+    let named = references
+        .iter()
+        .zip(all)
+        .flat_map(|(reference, found)| found.into_iter().map(|text| format!("{}: {text}", reference.name)));
     let named: Vec<String> = named.collect();
     assert!(named.is_empty(), "{}", named.join("\n"));
 }
