@@ -7,7 +7,7 @@ mod overview;
 mod pinout;
 mod regions;
 
-pub use regions::merge;
+pub use regions::{has_regions, merge};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -7,8 +7,9 @@ use regex::Regex;
 
 use super::markdown::escape;
 
-static MARKER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)<!--\s*pipeline:(begin|end)\s+([a-z-]+)\s*-->").expect("a valid pattern"));
+static MARKER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?imR)^[ \t]*<!--\s*pipeline:(begin|end)\s+([a-z-]+)\s*-->").expect("a valid pattern")
+});
 
 pub(super) struct Page(String);
 
@@ -84,4 +85,9 @@ pub fn merge(existing: &str, generated: &str) -> Result<String, String> {
         merged.extend([gap, line_end, &text_of(fresh), line_end]);
     }
     Ok(merged)
+}
+
+/// Whether a page has generated regions, so that [`merge`] would update it and not only add to it.
+pub fn has_regions(text: &str) -> bool {
+    MARKER.is_match(text)
 }

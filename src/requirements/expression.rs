@@ -52,7 +52,7 @@ impl Expression {
         if let Some(mistake) = mistake {
             return Err(mistake);
         }
-        let parsed = exmex::parse(&spelt).map_err(|_| format!("`{text}` is not a complete expression"))?;
+        let parsed = exmex::parse(&infix(&spelt)).map_err(|_| format!("`{text}` is not a complete expression"))?;
         Ok(Self { parsed, literals })
     }
 
@@ -66,4 +66,25 @@ impl Expression {
         let value = self.parsed.eval(&values).map_err(|cause| cause.to_string())?;
         if value.is_finite() { Ok(value) } else { Err("it has no finite value".into()) }
     }
+}
+
+/// Rewrites what exmex misreads: `max(a, b)` becomes `((a) max (b))`, since it cannot nest such calls, and a leading
+/// minus becomes a factor, since it would take `-x^2` for `(-x)^2`.
+fn infix(text: &str) -> String {
+    let (mut out, mut calls) = (String::new(), Vec::new());
+    for letter in text.chars() {
+        match letter {
+            '(' => {
+                let call = ["min", "max"].into_iter().find(|name| out.trim_end().ends_with(name));
+                out.truncate(out.trim_end().len() - call.map_or(0, str::len));
+                out += if call.is_some() { "((" } else { "(" };
+                calls.push(call);
+            }
+            ')' => out += if calls.pop().flatten().is_some() { "))" } else { ")" },
+            ',' => out += &format!(") {} (", calls.last().copied().flatten().unwrap_or("?")),
+            '-' if out.trim_end().chars().last().is_none_or(|before| "(+-*".contains(before)) => out += "(-1)*",
+            _ => out.push(letter),
+        }
+    }
+    out
 }

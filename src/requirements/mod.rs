@@ -2,19 +2,27 @@
 
 mod brief;
 mod calculation;
+mod derive;
 mod expression;
 mod file;
+mod intent;
+mod judgement;
 mod limit;
 mod pattern;
+mod physical;
 mod plan;
 mod reading;
 mod schema;
 mod verdict;
+mod verify;
 
 pub use calculation::{Calculation, Evaluated, Proof, Refusal, evaluate};
+pub use derive::derive;
 pub use file::{FILE_NAME, RequirementsFile};
+pub use intent::intent;
 pub use plan::{check_plan, rail_hints};
 pub use schema::{
     Check, Condition, Filter, Input, Measure, Mode, Mounting, PartPattern, PartRole, Reading, Requirement,
 };
 pub use verdict::{Plot, Series, Status, Verdict, Verification};
+pub use verify::verify;

@@ -40,7 +40,7 @@ pub enum Check {
         net: String,
         mode: Mode,
         max: String,
-        /// In sleep, a pull-up or pull-down on a logic pin counts as conducting unless a condition gives its net's level.
+        /// In sleep, a pull-up counts as conducting unless a `hold` gives its net's level; I2C, reset and select lines idle high.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         conditions: Vec<Condition>,
     },

@@ -1,1 +1,2 @@
-//! Files to order the board.
+mod bom;
+mod package;
