@@ -5,33 +5,36 @@ use std::collections::BinaryHeap;
 
 use itertools::Itertools;
 
-use super::canvas::{Canvas, Cost, End, Island, IslandId, Placed, Reach};
-use super::design::{Design, NetId, NodeId};
-use super::pose::{Dir, Pose, cells, cells_to, span};
-use super::route::{self, BEND, STEP};
+use super::canvas::{Canvas, Cost, End, Island, IslandId, Reach, Wire};
+use super::design::{Design, NetId, Node, NodeId, Port};
+use super::pose::{Dir, Pose, cells, span};
+use super::route::{self, Prices};
 use super::text::Spot;
 use super::{convention, fields, tags};
-use crate::circuit::Role;
+use crate::circuit::{PinKind, Role};
 use crate::geometry::{Nm, Point, Rect};
 
 /// Past this price a wire is harder to follow than a pair of labels.
-const LABELS: Cost = 110;
+pub const LABELS: Cost = 120;
 /// Past this price two power symbols are plainer than one and a wire.
-const SYMBOLS: Cost = 60;
+const SYMBOLS: Cost = 110;
 /// How many cells from its island a part may stand, across and down.
-const REACH: (i64, i64) = (40, 16);
-/// The poses that are drawn in full once one has worked, and at most.
-const TRIALS: (usize, usize) = (24, 120);
+const REACH: (i64, i64) = (44, 20);
+/// The poses that are drawn in full on a guess at their wires, and then on a survey of what the wires cost.
+const GUESSES: usize = 4;
+const TRIALS: usize = 20;
 /// The price of standing in front of a pin that still waits for its own parts.
-const TOLL: Cost = 9;
+const TOLL: Cost = 12;
+/// The price of a body or its fields close to something else.
+const CRAMPED: Cost = 9;
 
 /// Keeps the rows in front of waiting pins free where that is cheap.
 #[derive(Default)]
 pub struct Lanes(pub Vec<(NetId, Rect)>);
 
 impl Lanes {
-    pub fn toll(&self, solid: Rect, exempt: impl Fn(NetId) -> bool) -> Cost {
-        self.0.iter().filter(|&&(net, lane)| lane.overlaps(solid) && !exempt(net)).count() as Cost * TOLL
+    pub fn toll(&self, solid: Rect, exempt: Option<NetId>) -> Cost {
+        self.0.iter().filter(|&&(net, lane)| lane.overlaps(solid) && exempt != Some(net)).count() as Cost * TOLL
     }
 }
 
@@ -41,10 +44,42 @@ struct Stance {
     cost: Cost,
     solids: Vec<Rect>,
     fields: Vec<(Cost, [Spot; 2])>,
+    /// Where the wired port would stand in line with a pin that faces it, or centre the part on an amplifier.
+    column: Option<Nm>,
+    /// The most that standing away from the column adds.
+    pull: Cost,
+}
+
+impl Stance {
+    fn price(&self, port: Point) -> Cost {
+        self.cost
+            + self.column.map_or(0, |x| {
+                if (port.x - x).abs() <= cells(1) { 0 } else { 8 + ((port.x - x).abs().0 / cells(1).0).min(self.pull) }
+            })
+    }
+}
+
+/// The line along which an island grows.
+struct Spine {
+    origin: Point,
+    heading: Dir,
+    /// The price of each cell above or below it.
+    stiffness: Cost,
+}
+
+impl Spine {
+    fn price(&self, point: Point) -> Cost {
+        let behind = if self.heading == Dir::Right { point.x < self.origin.x } else { point.x > self.origin.x };
+        (12 + 4 * self.stiffness) * Cost::from(behind && self.stiffness > 0)
+            + self.stiffness * (point.y - self.origin.y).abs().0 / cells(1).0
+    }
 }
 
 /// The islands that a port should be wired to, with what that may cost.
 type Goals = Vec<(IslandId, Cost)>;
+
+/// A port, what a wire to one of its goals costs and may cost, and whether that goal is the island to be joined.
+type Target = (usize, Prices, Cost, bool);
 
 pub struct Attempt<'a> {
     pub design: &'a Design<'a>,
@@ -65,41 +100,66 @@ impl Attempt<'_> {
         let mut base = canvas.clone();
         lifted.iter().for_each(|&island| base.lift_tags(island));
         let stances = self.stances(canvas, &goals);
-        let mut queue = self.poses(canvas, &goals, &stances);
+        let targets: Vec<_> = (goals.iter().enumerate())
+            .flat_map(|(port, goals)| goals.iter().map(move |&(island, price)| (port, island, price)))
+            .collect();
 
-        let (mut best, mut trials): (Option<(Cost, Canvas)>, _) = (None, 0);
-        while let Some(Reverse((least, stance, at))) = queue.pop() {
-            let limit = best.as_ref().map_or(self.budget, |(cost, _)| *cost);
-            if least >= limit || trials >= if best.is_some() { TRIALS.0 } else { TRIALS.1 } {
-                break;
-            }
-            let stance = &stances[stance];
-            let toll = self.toll(node.body, stance.pose.moved(at));
-            if least + toll >= limit || !self.fits(&base, stance, at, &goals) {
-                continue;
-            }
-            trials += 1;
-            if let Some((cost, drawn)) = self.draw(&base, stance, at, &goals, &lifted, limit - toll) {
-                trials = if best.is_none() { 0 } else { trials };
-                best = Some((cost + toll, drawn));
+        let mut best: Option<(Cost, Canvas)> = None;
+        let mut tried = Vec::new();
+        for trials in [GUESSES, GUESSES + TRIALS] {
+            let limit = |best: &Option<(Cost, Canvas)>| best.as_ref().map_or(self.budget, |(cost, _)| *cost);
+            let area = self.area(canvas, limit(&best));
+            let reach = |&(_, island, price): &(usize, IslandId, Cost)| match trials {
+                GUESSES => Prices::guessed(&base, island),
+                _ => Prices::surveyed(&base, island, area.grown(cells(4)), price.min(limit(&best)), self.lanes),
+            };
+            let targets = targets.iter().map(|target| (target.0, reach(target), target.2, target.1 == self.island));
+            let mut queue = self.poses(canvas, &goals, &stances, area, &targets.collect_vec(), limit(&best));
+            while tried.len() < trials {
+                let Some(Reverse((least, index, at))) = queue.pop().filter(|pose| pose.0.0 < limit(&best)) else {
+                    return best;
+                };
+                let (stance, limit) = (&stances[index], limit(&best));
+                let body = stance.pose.moved(at).rect(node.body);
+                let toll = self.lanes.toll(body, None);
+                if least + toll >= limit || tried.contains(&(index, at)) || !self.fits(&base, stance, at, &goals) {
+                    continue;
+                }
+                let toll = toll + CRAMPED * Cost::from(base.crowds(body));
+                let fields = fields::best(&base, node, &stance.fields, at, |solid| self.field_toll(&base, solid));
+                if fields.is_some_and(|(price, _)| least + toll + price < limit) {
+                    tried.push((index, at));
+                    let drawn = self.draw(&base, stance, at, &goals, &lifted, limit - toll);
+                    best = drawn.map(|(cost, drawn)| (cost + toll, drawn)).or(best);
+                }
             }
         }
         best
     }
 
-    fn toll(&self, body: Rect, pose: Pose) -> Cost {
-        self.lanes.toll(pose.rect(body), |net| self.design.nodes[self.node].has_net(net))
+    fn field_toll(&self, base: &Canvas, solid: Rect) -> Cost {
+        self.lanes.toll(solid, None) + CRAMPED * Cost::from(base.crowds(solid))
+    }
+
+    /// Where the wired port may stand for less than `limit`.
+    fn area(&self, canvas: &Canvas, limit: Cost) -> Rect {
+        let island = canvas.lines_of(self.island).into_iter().reduce(Rect::union).unwrap_or_default();
+        let reach = Point::new(cells(REACH.0.min(limit)), cells(REACH.1.min(limit / 2)));
+        Rect { min: island.min - reach, max: island.max + reach }
     }
 
     fn goals(&self, canvas: &Canvas, port: usize) -> Goals {
         let node = &self.design.nodes[self.node];
         let net = node.ports[port].net;
         let others = canvas.islands_of(net).filter(|&island| island != self.island || port != self.port);
-        let mut goals: Goals = (port == self.port).then_some((self.island, self.budget)).into_iter().collect();
-        if self.design.nets[net].is_signal() {
+        let mut goals: Goals = (port == self.port).then_some((self.island, LABELS)).into_iter().collect();
+        if self.design.nets[net].is_wired() {
             goals.extend(others.take(2).map(|island| (island, LABELS)));
         } else if port != self.port && node.is_two_pin() {
-            let price = if convention::carries_power(self.design, self.node) { LABELS } else { SYMBOLS };
+            // A divider or a choke belongs on the trunk; the end of a string may as well have its own symbol.
+            let at_a_chip = canvas.ends_of(self.island).any(|end| !self.design.nodes[end.node].is_two_pin());
+            let price =
+                if at_a_chip || canvas.islands[self.island].reach == Reach::Trunk { SYMBOLS } else { SYMBOLS / 3 };
             goals.extend(
                 others
                     .filter(|&island| canvas.islands[island].reach == Reach::Trunk)
@@ -113,17 +173,44 @@ impl Attempt<'_> {
     fn stances(&self, canvas: &Canvas, goals: &[Goals]) -> Vec<Stance> {
         let (node, island) = (&self.design.nodes[self.node], canvas.islands[self.island]);
         let upright = canvas.ends_of(self.island).map(|end| end.out).find(|out| !out.is_horizontal());
+        let straddled = self.straddled(canvas);
+        // Between two pins on one side of a chip, as a crystal or a terminator is, a part stands upright.
+        let plain = |end: &End| matches!(end.kind, PinKind::Input | PinKind::Output | PinKind::Bidirectional);
+        let beside = |other: &End| {
+            let twin = |end: &End| (end.node, end.out) == (other.node, other.out) && plain(end) && plain(other);
+            other.out.is_horizontal()
+                && !self.design.nodes[other.node].converts_power()
+                && canvas.ends_of(self.island).any(twin)
+        };
+        let mut far = goals.iter().flatten().filter(|&&(island, _)| island != self.island);
+        let same_side = straddled.is_none() && far.any(|&(island, _)| canvas.ends_of(island).any(beside));
+        let faces = |end: &End| island.reach == Reach::Nothing && !self.design.nodes[end.node].role.is_capacitor();
         let stance = |(pose, cost): (Pose, Cost)| {
             let out = pose.dir(node.ports[self.port].out);
             let lie = match node.is_two_pin() {
+                true if same_side => 24 * Cost::from(out.is_horizontal()),
+                true if straddled.is_some() => 50 * Cost::from(!out.is_horizontal()),
                 true => {
                     let bridges = !goals[1 - self.port].is_empty();
                     convention::lie(self.design, self.node, self.port, island, out.opposite(), upright, bridges)
                 }
-                false if out == island.heading => 16,
+                false if out == island.heading => 30,
                 false => 0,
             };
-            Stance { pose, cost: cost + lie, solids: node.solids(pose), fields: fields::choices(node, pose) }
+            let column = match out.is_horizontal() {
+                true => straddled.map(|x| x + out.cells(3).x),
+                false => {
+                    canvas.ends_of(self.island).find(|end| end.out == out.opposite() && faces(end)).map(|end| end.at.x)
+                }
+            };
+            Stance {
+                pose,
+                cost: cost + lie,
+                solids: node.solids(pose),
+                fields: fields::choices(node, pose),
+                column,
+                pull: if straddled.is_some() { 40 } else { 6 },
+            }
         };
         convention::stances(self.design, node)
             .into_iter()
@@ -132,36 +219,48 @@ impl Attempt<'_> {
             .collect()
     }
 
-    /// Every stance at every second grid point near the island, by the least that it could cost.
-    fn poses(&self, canvas: &Canvas, goals: &[Goals], stances: &[Stance]) -> BinaryHeap<Reverse<(Cost, usize, Point)>> {
+    /// The middle of the part from whose one side to the other the node leads, as feedback or a step-up choke does.
+    fn straddled(&self, canvas: &Canvas) -> Option<Nm> {
         let node = &self.design.nodes[self.node];
-        let lines = canvas.lines_of(self.island);
-        let others: Vec<_> = (goals.iter().enumerate())
-            .flat_map(|(port, goals)| goals.iter().map(move |&(island, price)| (port, island, price)))
-            .filter(|&(port, island, _)| (port, island) != (self.port, self.island))
-            .map(|(port, island, price)| (port, canvas.lines_of(island), price))
-            .collect();
-        let wire_to = |point, lines: &[Rect]| {
-            let price = |(x, y): (i64, i64)| (x + y) * STEP + if x > 0 && y > 0 { BEND } else { 0 };
-            lines.iter().map(|&line| price(cells_to(point, line))).min().unwrap_or(0)
+        let wired = |net: NetId| self.design.nets[net].is_signal() || convention::carries_power(self.design, self.node);
+        let spans = |other: &Node| {
+            let on = |side| {
+                other.ports.iter().filter(move |port| port.out == side && node.has_net(port.net) && wired(port.net))
+            };
+            other.role.is_ic()
+                && other.body.height() <= cells(20)
+                && on(Dir::Left).any(|left| on(Dir::Right).any(|right| left.net != right.net))
         };
-        let (origin, area) = (lines[0].min, lines.iter().copied().fold(lines[0], Rect::union));
-        let steps = |from: Nm, to: Nm, reach: i64| {
-            (from.0 / cells(2).0 - reach / 2..=to.0 / cells(2).0 + reach / 2).map(|step| cells(step * 2))
-        };
-        let (first, last) = (area.min - origin, area.max - origin);
-        let heading = canvas.islands[self.island].heading;
+        let placed = canvas.placed.iter().find(|placed| node.is_two_pin() && spans(&self.design.nodes[placed.node]))?;
+        Some(placed.pose.rect(self.design.nodes[placed.node].body).centre().x)
+    }
+
+    /// Every stance at every second grid point of `area`, by the least that it could cost.
+    fn poses(
+        &self,
+        canvas: &Canvas,
+        goals: &[Goals],
+        stances: &[Stance],
+        area: Rect,
+        targets: &[Target],
+        limit: Cost,
+    ) -> BinaryHeap<Reverse<(Cost, usize, Point)>> {
+        let (node, spine) = (&self.design.nodes[self.node], self.spine(canvas, goals));
+        let (own, others): (Vec<&Target>, Vec<_>) =
+            targets.iter().partition(|target| target.0 == self.port && target.3);
+        let steps = |from: Nm, to: Nm| (from.0 / cells(2).0..=to.0 / cells(2).0).map(|step| cells(step * 2));
+        let (first, last) = (area.min - spine.origin, area.max - spine.origin);
         let mut poses = Vec::new();
-        for (y, x) in steps(first.y, last.y, REACH.1).cartesian_product(steps(first.x, last.x, REACH.0)) {
-            let point = origin + Point::new(x, y);
-            let near = wire_to(point, &lines) + self.behind(point, origin, heading);
-            for (index, stance) in stances.iter().enumerate().filter(|(_, stance)| near + stance.cost < self.budget) {
+        for (y, x) in steps(first.y, last.y).cartesian_product(steps(first.x, last.x)) {
+            let point = spine.origin + Point::new(x, y);
+            let Some(near) = own[0].1.at(point).map(|wire| wire + spine.price(point)) else { continue };
+            for (index, stance) in stances.iter().enumerate().filter(|(_, stance)| near + stance.cost < limit) {
                 let at = point - stance.pose.point(node.ports[self.port].end());
-                let far = |(port, lines, price): &(usize, Vec<Rect>, Cost)| {
-                    wire_to(at + stance.pose.point(node.ports[*port].end()), lines).min(*price)
+                let far = |(port, prices, price, _): &&Target| {
+                    prices.at(at + stance.pose.point(node.ports[*port].end())).map_or(*price, |wire| wire.min(*price))
                 };
-                let least = stance.cost + near + others.iter().map(far).sum::<Cost>();
-                if least < self.budget {
+                let least = stance.price(point) + near + others.iter().map(far).sum::<Cost>();
+                if least < limit {
                     poses.push(Reverse((least, index, at)));
                 }
             }
@@ -169,16 +268,28 @@ impl Attempt<'_> {
         poses.into()
     }
 
-    fn behind(&self, point: Point, origin: Point, heading: Dir) -> Cost {
-        10 * Cost::from(if heading == Dir::Right { point.x < origin.x } else { point.x > origin.x })
+    fn spine(&self, canvas: &Canvas, goals: &[Goals]) -> Spine {
+        let island = canvas.islands[self.island];
+        let stiffness = match island.reach {
+            _ if self.straddled(canvas).is_some() => 0,
+            Reach::Trunk => 4,
+            _ if goals.iter().flatten().count() > 1 => 0,
+            Reach::Decoupling => 0,
+            Reach::Nothing => 1,
+        };
+        // Of the pins that began the island, the top one carries the trunk.
+        let first = canvas.ends_of(self.island).next().map(|end| end.node);
+        let begun = canvas.ends_of(self.island).filter(|end| Some(end.node) == first);
+        let own = begun.min_by_key(|end| (end.out != island.heading, end.at.y));
+        Spine { origin: own.map(|end| end.at).unwrap_or_default(), heading: island.heading, stiffness }
     }
 
     /// Whether the node's body and pins are free there. A pin may stand on a wire that it is meant to join.
     fn fits(&self, canvas: &Canvas, stance: &Stance, at: Point, goals: &[Goals]) -> bool {
         let (node, pose) = (&self.design.nodes[self.node], stance.pose.moved(at));
-        let pin_is_free = |(port, goals): (&super::design::Port, &Goals)| {
+        let pin_is_free = |(port, goals): (&Port, &Goals)| {
             let (pin, end) = (pose.point(port.at), pose.point(port.end()));
-            let lands = |wire: super::canvas::Wire| {
+            let lands = |wire: Wire| {
                 goals.iter().any(|&(island, _)| island == wire.island)
                     && (port.stub == 0 || !wire.line.contains(end - pose.dir(port.out).cells(1)))
                     && canvas.lines_of(wire.island).iter().any(|line| line.contains(end))
@@ -211,8 +322,9 @@ impl Attempt<'_> {
             stance.solids.iter().map(|solid| solid.moved(at)),
             heading,
         );
-        let origin = base.lines_of(self.island)[0].min;
-        let mut cost = stance.cost + self.behind(canvas.ends[first + self.port].at, origin, heading);
+
+        let wired = canvas.ends[first + self.port].at;
+        let mut cost = stance.price(wired) + self.spine(base, goals).price(wired);
 
         // An island's ends follow it through merges, so one of them stands for it.
         let member = |island| base.ends.iter().position(|end| end.island == island);
@@ -227,21 +339,33 @@ impl Attempt<'_> {
                 continue;
             }
             let required = (port, goal) == (self.port, self.island) || node.role == Role::Connector;
-            cost += match route::connect(&mut canvas, own.island, into, price.min(limit - cost)) {
-                None if required => return None,
+            cost += match route::connect(&mut canvas, own.island, into, price.min(limit - cost), self.lanes) {
+                None if required || cost + price >= limit => return None,
                 wired => wired.unwrap_or(price),
             };
         }
         join_own_pins(design, &mut canvas, first);
+        for [a, b] in (first..canvas.ends.len()).array_combinations() {
+            let (a, b) = (canvas.ends[a].island, canvas.ends[b].island);
+            let net = canvas.islands[a].net;
+            if a != b && net == canvas.islands[b].net && design.nets[net].is_signal() {
+                cost += route::connect(&mut canvas, a.max(b), a.min(b), LABELS.min(2 * (limit - cost)), self.lanes)
+                    .unwrap_or(LABELS)
+                    / 2;
+            }
+        }
 
-        let toll = |solid| self.lanes.toll(solid, |net| node.has_net(net));
+        let toll = |solid| self.field_toll(base, solid);
         let (price, spots) = fields::best(&canvas, node, &stance.fields, at, toll)?;
-        add_fields(design, &mut canvas, self.node, stance.pose.moved(at), spots);
+        fields::add(design, &mut canvas, self.node, stance.pose.moved(at), spots);
         cost += price;
         let islands = lifted.iter().copied().chain(base.islands.len()..canvas.islands.len());
         for island in islands.collect_vec() {
             if let Some(style) = tags::needed(design, &canvas, island) {
-                let tag = tags::best(design, &canvas, island, style, limit - cost, toll)?;
+                let net = canvas.islands[island].net;
+                let tag = tags::best(design, &canvas, island, style, limit - cost, |solid| {
+                    self.lanes.toll(solid, Some(net))
+                })?;
                 cost += tag.cost;
                 canvas.tags.push(tag);
             }
@@ -259,7 +383,17 @@ fn put(design: &Design, canvas: &mut Canvas, id: NodeId, pose: Pose, solids: imp
         let net = &design.nets[port.net];
         let reach = match () {
             () if node.irregular || net.is_signal() || net.is_ground() => Reach::Nothing,
-            () if node.converts_power() || node.is_two_pin() && convention::carries_power(design, id) => Reach::Trunk,
+            () if !node.is_two_pin()
+                && !matches!(port.kind, PinKind::PowerIn | PinKind::PowerOut | PinKind::Passive) =>
+            {
+                Reach::Nothing
+            }
+            () if node.converts_power()
+                || convention::passes(design, node) && port.kind != PinKind::Input
+                || node.is_two_pin() && convention::carries_power(design, id) =>
+            {
+                Reach::Trunk
+            }
             () if node.role.is_ic() => Reach::Decoupling,
             () => Reach::Nothing,
         };
@@ -275,11 +409,6 @@ fn put(design: &Design, canvas: &mut Canvas, id: NodeId, pose: Pose, solids: imp
     }
 }
 
-fn add_fields(design: &Design, canvas: &mut Canvas, node: NodeId, pose: Pose, spots: [Spot; 2]) {
-    canvas.solids.extend(fields::extents(&design.nodes[node], spots));
-    canvas.placed.push(Placed { node, pose, fields: spots });
-}
-
 /// Runs one wire along neighbouring pins of the same net, among the ends from `first` on.
 fn join_own_pins(design: &Design, canvas: &mut Canvas, first: usize) {
     let along = |end: &End| (end.out, if end.out.is_horizontal() { end.at.y } else { end.at.x });
@@ -289,7 +418,7 @@ fn join_own_pins(design: &Design, canvas: &mut Canvas, first: usize) {
         let line = span(a.at, b.at);
         let same_net = a.island != b.island && canvas.islands[a.island].net == canvas.islands[b.island].net;
         let near = line.width().min(line.height()) == Nm(0) && line.width() + line.height() <= cells(12);
-        let own = |wire: super::canvas::Wire| [a.island, b.island].contains(&wire.island);
+        let own = |wire: Wire| [a.island, b.island].contains(&wire.island);
         if same_net && a.out == b.out && near && !design.nodes[a.node].irregular && canvas.has_room_for_wire(line, own)
         {
             canvas.add_wire(a.at, b.at, a.island);
@@ -308,34 +437,36 @@ pub fn start(design: &Design, id: NodeId, pose: Pose) -> Canvas {
             canvas.tags.push(tags::ahead(design, &canvas, end, style));
         }
     }
+    let node = &design.nodes[id];
+    let spots = fields::best(&canvas, node, &fields::choices(node, pose), Point::default(), |_| 0);
+    let spots = spots.map_or_else(|| fields::overhead(&canvas), |(_, spots)| spots);
+    fields::add(design, &mut canvas, id, pose, spots);
     canvas
 }
 
-/// Gives the node that `start` put down its fields.
-pub fn name_first(design: &Design, canvas: &mut Canvas, id: NodeId, pose: Pose, lanes: &Lanes) {
-    let node = &design.nodes[id];
-    let spots = fields::best(canvas, node, &fields::choices(node, pose), Point::default(), |solid| {
-        lanes.toll(solid, |_| false)
-    });
-    let spots = spots.map_or_else(|| fields::overhead(canvas), |(_, spots)| spots);
-    add_fields(design, canvas, id, pose, spots);
-}
-
 /// Wires two islands of one net together, if that costs less than `budget` and leaves room for their tag.
-pub fn join(design: &Design, canvas: &mut Canvas, a: IslandId, b: IslandId, budget: Cost, lanes: &Lanes) -> bool {
+pub fn join(
+    design: &Design,
+    canvas: &mut Canvas,
+    a: IslandId,
+    b: IslandId,
+    budget: Cost,
+    lanes: &Lanes,
+) -> Option<Cost> {
+    let lines = canvas.lines_of(a);
+    canvas
+        .lines_of(b)
+        .iter()
+        .flat_map(|line| [line.min, line.max])
+        .find(|&end| route::least(end, &lines) < budget + route::BEND)?;
     let mut joined = canvas.clone();
     joined.lift_tags(a);
     joined.lift_tags(b);
-    if route::connect(&mut joined, b, a, budget).is_none() {
-        return false;
-    }
+    let cost = route::connect(&mut joined, b, a, budget, lanes)?;
     if let Some(style) = tags::needed(design, &joined, a) {
         let net = joined.islands[a].net;
-        let Some(tag) = tags::best(design, &joined, a, style, 40, |solid| lanes.toll(solid, |own| own == net)) else {
-            return false;
-        };
-        joined.tags.push(tag);
+        joined.tags.push(tags::best(design, &joined, a, style, 40, |solid| lanes.toll(solid, Some(net)))?);
     }
     *canvas = joined;
-    true
+    Some(cost)
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::canvas::Canvas;
-use super::design::{Design, Node, NodeId};
+use super::design::{Design, NetId, Node, NodeId};
+use super::flags;
 use super::pose::Dir;
 use crate::circuit::Role;
 
@@ -19,7 +20,7 @@ pub struct Block {
     pub clusters: Vec<Canvas>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Topic {
     Power,
     Around(NodeId),
@@ -32,7 +33,7 @@ enum Topic {
 pub fn gather(
     design: &Design,
     clusters: Vec<Canvas>,
-    flags: Vec<(NodeId, Canvas)>,
+    unflagged: Vec<(NodeId, NetId)>,
     notes: &BTreeMap<String, String>,
 ) -> Vec<Block> {
     let seed = |canvas: &Canvas| canvas.placed[0].node;
@@ -54,15 +55,18 @@ pub fn gather(
     for (key, canvas) in keys.iter().zip(clusters).sorted_by_cached_key(|(_, canvas)| reading_order(design, canvas)) {
         grouped.entry(*key).or_default().push(canvas);
     }
-    for (node, canvas) in flags {
-        grouped.entry(keys[home[node]]).or_default().push(canvas);
+    for (key, nets) in unflagged.into_iter().map(|(node, net)| (keys[home[node]], net)).into_group_map() {
+        grouped.entry(key).or_default().extend(nets.chunks(6).map(|nets| flags::row(design, nets)));
     }
     let block = |((_, topic), clusters): ((usize, Topic), Vec<Canvas>)| Block {
         title: title(design, &design.nodes[seed(&clusters[0])], topic),
         notes: Vec::new(),
         clusters,
     };
-    let mut blocks: Vec<Block> = grouped.into_iter().map(block).collect();
+    // Subcircuits stand in the order in which the script made them.
+    let lines = design.nodes.iter().map(|node| (node.group, node.part.line)).into_grouping_map().min();
+    let ordered = grouped.into_iter().sorted_by_key(|((group, _), _)| lines[group]);
+    let mut blocks: Vec<Block> = ordered.map(block).collect();
     add_notes(&mut blocks, notes);
     blocks
 }
@@ -83,26 +87,19 @@ fn topics(design: &Design, clusters: &[Canvas], home: &[usize]) -> Vec<Topic> {
         let neighbours = signals.flat_map(|net| design.nets[net].ports.iter().map(|&(id, _)| id));
         let mut served = seed.decouples.map(|(host, _)| host).into_iter().chain(neighbours);
         let served = served.find_map(|id| chips[home[id]].filter(|_| design.nodes[id].group == seed.group));
+        let self_contained = canvas.tags.iter().all(|tag| !design.nets[canvas.islands[tag.island].net].is_signal());
         chip.unwrap_or(match seed.role {
             Role::Mechanical => Topic::Mechanical,
-            _ if seed.decouples.is_none() && design.only_rails(seed) => Topic::Power,
+            Role::Connector if canvas.placed.len() == 1 => Topic::Connectors,
+            _ if seed.decouples.is_none() && (design.only_rails(seed) || self_contained) => Topic::Power,
             Role::Connector => Topic::Connectors,
-            _ => served.unwrap_or(
-                if seed.ports.iter().any(|port| design.nets[port.net].pull() == Some(Dir::Up))
-                    && canvas.islands.iter().all(|island| {
-                        island.ports == design.nets[island.net].ports.len() || !design.nets[island.net].is_signal()
-                    })
-                {
-                    Topic::Power
-                } else {
-                    Topic::Other
-                },
-            ),
+            _ => served.unwrap_or(Topic::Other),
         })
     };
     let mut topics: Vec<Topic> = clusters.iter().zip(&chips).map(topic).collect();
     // A small circuit reads best as one drawing.
-    if design.nodes.len() <= 24 && chips.iter().flatten().unique_by(|topic| format!("{topic:?}")).count() <= 1 {
+    if design.nodes.len() <= 24 && chips.iter().flatten().all_equal() && design.nodes.iter().all(|node| node.group == 0)
+    {
         topics.fill(Topic::Whole);
     }
     topics
@@ -114,7 +111,7 @@ fn reading_order(design: &Design, canvas: &Canvas) -> (u8, NodeId) {
     let faces_right = node.ports.iter().any(|port| canvas.placed[0].pose.dir(port.out) == Dir::Right);
     let rank = match node.role {
         _ if node.converts_power() => 1,
-        Role::Connector | Role::Battery if design.only_rails(node) => 5,
+        Role::Battery => 0,
         Role::Connector if faces_right => 0,
         Role::Connector => 4,
         _ if design.only_rails(node) => 6 + u8::from(node.is_two_pin()),
@@ -145,7 +142,10 @@ fn spoken(name: &str) -> String {
         "adc", "can", "cpu", "dac", "dc", "esd", "fpga", "gpio", "i2c", "i2s", "imu", "io", "jtag", "lcd", "ldo",
         "led", "mcu", "pwm", "rf", "rtc", "spi", "swd", "uart", "usb",
     ];
-    let word = |word: &str| if INITIALS.contains(&word) { word.to_uppercase() } else { word.to_owned() };
+    let is_code = |word: &str| word.contains(|letter: char| letter.is_ascii_digit());
+    let word = |word: &str| {
+        if INITIALS.contains(&word) || is_code(word) && word.len() < 12 { word.to_uppercase() } else { word.to_owned() }
+    };
     let words = name.split(['_', ' ', '\n']).filter(|word| !word.is_empty()).map(word).join(" ");
     let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
@@ -159,7 +159,7 @@ fn add_notes(blocks: &mut Vec<Block>, notes: &BTreeMap<String, String>) {
         let find = |fits: &dyn Fn(&str) -> bool| {
             blocks.iter().position(|block| block.title.split(" / ").any(|own| fits(&key(own))))
         };
-        // SKiDL numbers the calls of a subcircuit.
+        // A subcircuit that is used twice is numbered.
         let found = find(&|own| own == wanted)
             .or_else(|| find(&|own| own.trim_end_matches(|c: char| c.is_ascii_digit()) == wanted));
         match found {

@@ -7,13 +7,15 @@ use super::text::Spot;
 use crate::circuit::PinKind;
 use crate::geometry::{Nm, Point, Rect};
 
-/// What a choice costs the reader; one cell of wire costs 2.
+/// What a choice costs the reader; one cell of level wire costs 1.
 pub type Cost = i64;
 
 /// Kept free round a wire.
 pub const WIRE_GAP: Nm = Nm::from_mm(0.3);
 /// Kept free beside and above solids. Rows at the pitch of pins leave little room above.
 const SOLID_GAP: Point = Point::from_mm(0.9, 0.28);
+
+const ELBOW_ROOM: Point = Point::from_mm(2.6, 1.1);
 
 pub type IslandId = usize;
 
@@ -44,6 +46,7 @@ pub struct Placed {
     pub pose: Pose,
     /// The reference and the value.
     pub fields: [Spot; 2],
+    pub field_solids: [Rect; 2],
 }
 
 /// A connected pin.
@@ -67,7 +70,7 @@ pub struct Wire {
 #[derive(Debug, Clone, Default)]
 pub struct Canvas {
     pub placed: Vec<Placed>,
-    /// Bodies, pins and fields.
+    /// Bodies and pins.
     pub solids: Vec<Rect>,
     pub wires: Vec<Wire>,
     pub ends: Vec<End>,
@@ -77,7 +80,8 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn all_solids(&self) -> impl Iterator<Item = Rect> {
-        self.solids.iter().copied().chain(self.tags.iter().flat_map(|tag| tag.solids))
+        let texts = self.placed.iter().map(|placed| placed.field_solids).chain(self.tags.iter().map(|tag| tag.solids));
+        self.solids.iter().copied().chain(texts.flatten())
     }
 
     /// Every wire, those of tags included, and every bare pin as a wire of no length.
@@ -107,6 +111,17 @@ impl Canvas {
         !self.all_solids().any(|other| other.overlaps(padded)) && !self.all_wires().any(|wire| near.overlaps(wire.line))
     }
 
+    /// Whether something else is so close to `solid` that the two look cramped, or text looks as if it were another's.
+    pub fn crowds(&self, solid: Rect) -> bool {
+        let padded = Rect { min: solid.min - ELBOW_ROOM, max: solid.max + ELBOW_ROOM };
+        self.all_solids().any(|other| other.overlaps(padded))
+    }
+
+    /// Whether a field or a tag is within a cell of `solid`.
+    pub fn has_text_near(&self, solid: Rect) -> bool {
+        self.all_solids().skip(self.solids.len()).any(|other| other.overlaps(solid.grown(Nm::from_mm(1.27))))
+    }
+
     /// Whether a wire along `line` would meet no solid, and no other wire than those that `may_touch`.
     pub fn has_room_for_wire(&self, line: Rect, may_touch: impl Fn(Wire) -> bool) -> bool {
         let near = line.grown(WIRE_GAP);
@@ -130,6 +145,8 @@ impl Canvas {
         for island in wires.chain(self.ends.iter_mut().map(|end| &mut end.island)).filter(|island| **island == from) {
             *island = into;
         }
+        let output = self.ends_of(into).find(|end| end.kind == PinKind::Output && end.out.is_horizontal());
+        self.islands[into].heading = output.map_or(self.islands[into].heading, |end| end.out);
         self.islands[into].ports += std::mem::take(&mut self.islands[from].ports);
         self.islands[into].reach = self.islands[into].reach.max(self.islands[from].reach);
     }

@@ -1,9 +1,9 @@
 //! How engineers stand parts: signals left to right, supplies above, ground below.
 
 use super::canvas::{Cost, Island, Reach};
-use super::design::{Design, NetId, Node, NodeId};
+use super::design::{Design, NetId, Node, NodeId, Port};
 use super::pose::{Dir, Mirror, Pose};
-use crate::circuit::{PinKind, Role};
+use crate::circuit::{PinKind, Role, names};
 
 /// The ways in which a node may stand, each with its price.
 pub fn stances(design: &Design, node: &Node) -> Vec<(Pose, Cost)> {
@@ -23,9 +23,24 @@ pub fn stances(design: &Design, node: &Node) -> Vec<(Pose, Cost)> {
         Role::Connector if node.ports.iter().any(|port| !port.out.is_horizontal()) => vec![(plain, 0), (sideways, 8)],
         Role::Connector if node.ports.len() > 3 => vec![(plain, 0), (sideways, 0)],
         Role::Connector => vec![(plain, 0), (sideways, 0), (over, 3), (round, 3)],
+        _ if node.ports.len() > 4 && node.role != Role::Relay => vec![(plain, 0), (sideways, 2)],
         Role::Optocoupler | Role::Relay | Role::Transformer | Role::Bridge => vec![(plain, 0), (sideways, 12)],
+        role if role.is_transistor() && passes(design, node) => {
+            let entry = |port: &Port| design.nets[port.net].flag.map(|id| design.nodes[id].part);
+            let price = |pose: Pose| {
+                let wrong = |port: &Port| match port.kind {
+                    PinKind::Input => pose.dir(port.out) != design.nets[port.net].pull().unwrap_or(Dir::Down),
+                    _ => {
+                        entry(port).is_some_and(|entry| std::ptr::eq(entry, node.part))
+                            && pose.dir(port.out) != Dir::Right
+                    }
+                };
+                (pose, 6 * node.ports.iter().filter(|port| wrong(port)).count() as Cost)
+            };
+            quarters.map(price).into()
+        }
         role => {
-            let (flip, turn) = if role.is_transistor() { (2, 14) } else { (1, 3) };
+            let (flip, turn) = if role.is_transistor() { (3, 34) } else { (1, 3) };
             let level = [(plain, 0), (sideways, 2 * flip), (over, flip), (round, 3 * flip)];
             level.into_iter().chain(quarters.map(|pose| (pose, turn))).collect()
         }
@@ -36,18 +51,28 @@ pub fn stances(design: &Design, node: &Node) -> Vec<(Pose, Cost)> {
         .collect()
 }
 
+/// Whether a transistor lies in the path of a supply or, with its gate on a rail, of a signal.
+pub fn passes(design: &Design, node: &Node) -> bool {
+    let (gates, channel): (Vec<&Port>, Vec<&Port>) = node.ports.iter().partition(|port| port.kind == PinKind::Input);
+    let net = |port: &Port| &design.nets[port.net];
+    let supply = |port: &&Port| net(port).pull() == Some(Dir::Up) || names::is_supply(net(port).original);
+    node.role.is_transistor()
+        && matches!((&gates[..], channel.len()), ([gate], 2) if gate.out.is_horizontal()
+            && (channel.iter().all(supply) || supply(gate) && channel.iter().all(|port| net(port).is_signal())))
+}
+
 /// The price of rail pins that point the wrong way, or lie on the wrong side of their neighbours.
 fn rails(design: &Design, node: &Node, pose: Pose) -> Cost {
-    let price = |port: &super::design::Port| {
+    let price = |port: &Port| {
         let (Some(pull), out) = (design.nets[port.net].pull(), pose.dir(port.out)) else { return 0 };
-        let passed = |other: &super::design::Port| {
+        let passed = |other: &Port| {
             let (own, theirs) = (pose.point(port.at).y, pose.point(other.at).y);
             other.out == port.out && other.net != port.net && if pull == Dir::Up { theirs < own } else { theirs > own }
         };
         match out {
             _ if out == pull => 0,
-            Dir::Up | Dir::Down => 24,
-            Dir::Left | Dir::Right if node.ports.len() <= 5 && node.ports.iter().any(passed) => 8,
+            Dir::Up | Dir::Down => 40,
+            Dir::Left | Dir::Right if node.ports.len() <= 5 && node.ports.iter().any(passed) => 12,
             Dir::Left | Dir::Right => 2,
         }
     };
@@ -61,9 +86,20 @@ pub fn carries_power(design: &Design, id: NodeId) -> bool {
     let signal = node.ports.iter().find(|port| design.nets[port.net].is_signal());
     let beside =
         |wanted: fn(Role) -> bool| signal.is_some_and(|port| design.nodes_on(port.net).any(|other| wanted(other.role)));
+    let supplied = |chip: &Node| {
+        let shares =
+            |port: &Port| port.kind == PinKind::PowerIn && node.has_net(port.net) && !design.nets[port.net].is_signal();
+        !chip.converts_power() && chip.ports.iter().any(shares)
+    };
     match node.role {
         _ if nets.iter().any(|net| net.is_ground()) => false,
         role if signal.is_none() => !role.is_capacitor() && nets[0].pull() == nets[1].pull(),
+        // A step-up choke that comes from the chip's own supply hangs from it, unless that supply is drawn as a trunk.
+        Role::Inductor
+            if beside(Role::is_diode) && signal.is_some_and(|port| design.nodes_on(port.net).any(supplied)) =>
+        {
+            false
+        }
         Role::Inductor | Role::Ferrite | Role::Fuse => !beside(Role::is_transistor) || beside(Role::is_diode),
         Role::Diode | Role::Schottky => {
             beside(|role| matches!(role, Role::Inductor | Role::Fuse))
@@ -107,20 +143,32 @@ pub fn lie(
     let far = design.far(id, near);
     let pull = match design.nets[island.net].pull() {
         _ if carries_power(design, id) => None,
+        Some(Dir::Down)
+            if design.nets[far].is_ground() && upright != Some(Dir::Down)
+                || island.reach == Reach::Decoupling && design.nets[far].is_ground() =>
+        {
+            Some(Dir::Down)
+        }
         Some(own) => Some(own.opposite()),
         None => design.nets[far].pull().or(string_ends(design, id, far).filter(|&pull| upright == Some(pull))),
     };
     match pull {
         Some(pull) if leads == pull => 0,
-        Some(pull) if leads == pull.opposite() => 70,
-        Some(_) if island.reach == Reach::Trunk => 40,
-        Some(_) => 14,
+        Some(pull) if leads == pull.opposite() => 110,
+        Some(_) if island.reach == Reach::Trunk => 70,
+        Some(_) => 26,
+        None if carries_power(design, id) && leads != island.heading && !(bridges && leads.is_horizontal()) => 70,
+        None if bridges
+            && design.nodes_on(far).chain(design.nodes_on(island.net)).any(|node| node.role == Role::OpAmp) =>
+        {
+            30 * Cost::from(!leads.is_horizontal())
+        }
         None if bridges => 3 * Cost::from(!leads.is_horizontal()),
         None if leads == island.heading => 0,
         None if upright == Some(leads) && design.nets[far].ports.len() == 2 => 3,
-        None if leads.is_horizontal() => 20,
+        None if leads.is_horizontal() => 44,
         None if string_ends(design, id, far) == Some(leads) => 2,
-        None => 16,
+        None => 34,
     }
 }
 

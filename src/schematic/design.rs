@@ -77,12 +77,20 @@ pub struct Net<'a> {
     /// The node at which power enters, if the ERC must be told.
     pub flag: Option<NodeId>,
     pub has_output: bool,
+    /// It reaches so many parts that wiring them together would tangle.
+    pub is_common: bool,
+    /// In order of group.
     pub ports: Vec<(NodeId, usize)>,
 }
 
 impl Net<'_> {
     pub fn is_ground(&self) -> bool {
         self.power == Some(Power::Ground)
+    }
+
+    /// Whether wires should join its pins wherever they tidily can.
+    pub fn is_wired(&self) -> bool {
+        self.is_signal() && !self.is_common
     }
 
     pub fn is_signal(&self) -> bool {
@@ -111,6 +119,21 @@ impl Node<'_> {
         self.role.is_regulator() || self.role == Role::Charger
     }
 
+    fn says(&self, wanted: &[&str]) -> bool {
+        self.role == Role::Connector
+            && names::words_of(&self.part.value).iter().any(|word| wanted.contains(&word.as_str()))
+    }
+
+    /// Whether it is a connector whose value says that something leaves by it.
+    pub fn is_outlet(&self) -> bool {
+        self.says(&["OUT", "OUTPUT", "LOAD"])
+    }
+
+    pub fn is_inlet(&self) -> bool {
+        let usb = || self.role == Role::Connector && self.part.pin_named(&["VBUS"]).is_some();
+        !self.is_outlet() && (self.says(&["IN", "INPUT", "PWR", "POWER", "DC", "JACK"]) || usb())
+    }
+
     pub fn pins(&self) -> impl Iterator<Item = &SymbolPin> {
         self.embedded.symbol.unit_pins(self.unit, 1)
     }
@@ -129,16 +152,18 @@ impl Node<'_> {
         body.chain(pins).chain(open.map(|pin| extent::no_connect(pose.point(pin.at)))).collect()
     }
 
-    /// Gives pins that share a side a stub, and any pin one that is long enough to clear the body.
+    /// Gives each pin a stub that clears the body. The leads of a two-pin part need none.
     fn add_stubs(&mut self) {
         let solids = self.solids(Pose::default());
         let visible: Vec<_> = self.pins().filter(|pin| !pin.hidden).map(|pin| (pin.at, extent::outward(pin))).collect();
         for port in &mut self.ports {
             let shares_side = visible.iter().any(|&(at, out)| out == port.out && at != port.at);
+            let plain_supply = port.kind == PinKind::PowerIn && !port.out.is_horizontal() && visible.len() <= 5;
             let clear = |&stub: &i64| {
                 !solids.iter().any(|solid| solid.grown(WIRE_GAP).contains(port.at + port.out.cells(stub)))
             };
-            let stub = [0, 2, 4].into_iter().skip(usize::from(shares_side)).find(clear);
+            let stub =
+                [0, 2, 4].into_iter().skip(usize::from(shares_side || visible.len() > 2 && !plain_supply)).find(clear);
             port.stub = stub.unwrap_or(0);
             self.irregular |= stub.is_none() || !on_grid(port.at);
         }
@@ -189,6 +214,7 @@ impl<'a> Design<'a> {
                 power: None,
                 flag: None,
                 has_output: pins.iter().any(|terminal| terminal.pin.kind == PinKind::Output),
+                is_common: false,
                 ports: Vec::new(),
             })
             .collect();
@@ -206,12 +232,26 @@ impl<'a> Design<'a> {
                 nodes.push(node);
             }
         }
+        nets.iter_mut().for_each(|net| net.ports.sort_by_key(|&(node, _)| nodes[node].group));
         let mut design = Self { nodes, nets };
         supplies::mark(&mut design, circuit, &members);
         for node in &mut design.nodes {
             node.class = node.classify(&design.nets);
         }
+        for net in &mut design.nets {
+            let nodes = || net.ports.iter().map(|&(id, _)| id).dedup().map(|id| &design.nodes[id]);
+            let crowd =
+                |nodes: Vec<&Node>| nodes.len() > 10 || nodes.iter().filter(|node| !node.is_two_pin()).count() > 3;
+            net.is_common = nodes().into_group_map_by(|node| node.group).into_values().any(crowd);
+        }
         design
+    }
+
+    /// The ports of a net that lie in one group.
+    pub fn ports_in(&self, group: usize, net: NetId) -> &[(NodeId, usize)] {
+        let ports = &self.nets[net].ports;
+        let before = |group| ports.partition_point(|&(node, _)| self.nodes[node].group < group);
+        &ports[before(group)..before(group + 1)]
     }
 
     pub fn nodes_on(&self, net: NetId) -> impl Iterator<Item = &Node<'a>> {

@@ -1,7 +1,7 @@
 //! Where a part's reference and value stand.
 
-use super::canvas::{Canvas, Cost};
-use super::design::Node;
+use super::canvas::{Canvas, Cost, Placed};
+use super::design::{Design, Node, NodeId};
 use super::pose::{Dir, Pose, cells, snap_down, snap_out, snap_up};
 use super::text::{SIZE, Spot};
 use crate::geometry::{Nm, Point, Rect};
@@ -34,18 +34,18 @@ pub fn choices(node: &Node, pose: Pose) -> Vec<(Cost, [Spot; 2])> {
             let on_wire = |y| [running(left, y, Dir::Left), running(right, y, Dir::Right)];
             vec![
                 (0, above),
-                (1, astride),
-                (4, below),
-                (5, row(top)),
-                (7, row(bottom)),
-                (9, on_wire(middle.y - cells(1))),
+                (2, astride),
+                (6, below),
+                (6, row(top)),
+                (9, row(bottom)),
+                (12, on_wire(middle.y - cells(1))),
             ]
         }
         Some(_) => vec![
             (0, beside_right),
-            (3, beside_left),
-            (8, stack(right, middle.y + cells(1), Dir::Right)),
-            (8, stack(right, middle.y - cells(3), Dir::Right)),
+            (7, beside_left),
+            (14, stack(right, middle.y + cells(1), Dir::Right)),
+            (14, stack(right, middle.y - cells(3), Dir::Right)),
         ],
         None => {
             let (inner_left, inner_right) = (snap_down(body.min.x), snap_up(body.max.x));
@@ -77,8 +77,13 @@ pub fn choices(node: &Node, pose: Pose) -> Vec<(Cost, [Spot; 2])> {
     }
 }
 
-pub fn extents(node: &Node, spots: [Spot; 2]) -> [Rect; 2] {
-    [0, 1].map(|index| spots[index].extent(node.widths[index], SIZE))
+fn extents(node: &Node, spots: [Spot; 2]) -> [Rect; 2] {
+    let [mut reference, value] = [0, 1].map(|index| spots[index].extent(node.widths[index], SIZE));
+    // No wire may pass between the two lines.
+    if spots[1].at.y - spots[0].at.y == cells(2) {
+        reference.max.y = value.min.y;
+    }
+    [reference, value]
 }
 
 /// The cheapest of `choices` that is free when the part stands `at` that point.
@@ -93,12 +98,37 @@ pub fn best(
     for &(cost, spots) in choices {
         let spots = spots.map(|spot| spot.moved(at));
         let rects = extents(node, spots);
-        let cost = cost + toll(rects[0].union(rects[1]));
-        if found.is_none_or(|(best, _)| cost < best) && rects.iter().all(|&rect| canvas.has_room_for(rect)) {
-            found = Some((cost, spots));
+        if found.is_some_and(|(best, _)| best <= cost) {
+            break;
+        }
+        if rects.iter().all(|&rect| canvas.has_room_for(rect)) {
+            let cost = cost + toll(rects[0]).max(toll(rects[1]));
+            found = found.filter(|&(best, _)| best <= cost).or(Some((cost, spots)));
         }
     }
     found
+}
+
+pub fn add(design: &Design, canvas: &mut Canvas, node: NodeId, pose: Pose, spots: [Spot; 2]) {
+    canvas.placed.push(Placed { node, pose, fields: spots, field_solids: extents(&design.nodes[node], spots) });
+}
+
+/// Moves the fields of each part to the best place that the drawing as it now stands has for them.
+pub fn settle(design: &Design, canvas: &mut Canvas, toll: impl Fn(Rect) -> Cost) {
+    for index in 0..canvas.placed.len() {
+        let old = canvas.placed.remove(index);
+        let node = &design.nodes[old.node];
+
+        let grazed = |rect: Rect| {
+            let wider =
+                Rect { min: rect.min + Dir::Left.by(cells(2) / 3), max: rect.max + Dir::Right.by(cells(2) / 3) };
+            canvas.wires.iter().any(|wire| wider.overlaps(wire.line))
+        };
+        let price = |rect: Rect| toll(rect) + 6 * Cost::from(canvas.has_text_near(rect)) + 4 * Cost::from(grazed(rect));
+        let choices = choices(node, Pose { at: Point::default(), ..old.pose });
+        let spots = best(canvas, node, &choices, old.pose.at, price).map_or(old.fields, |(_, spots)| spots);
+        canvas.placed.insert(index, Placed { fields: spots, field_solids: extents(node, spots), ..old });
+    }
 }
 
 /// Above everything that is drawn, where there is always room.

@@ -1,324 +1,199 @@
 //! Grows clusters: starts at a chip and wires on what serves it, pin by pin, until every node is in one.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::attach::{self, Attempt, Lanes};
+use super::attach::{self, Attempt, LABELS, Lanes};
 use super::canvas::{Canvas, Cost, IslandId, Reach};
-use super::design::{Class, Design, NetId, Node, NodeId};
-use super::pose::{Dir, Pose, cells};
-use super::{convention, tags};
-use crate::circuit::{PinKind, Role};
+use super::design::{Design, NetId, NodeId};
+use super::pick::{self, Candidate, Order, Picker, ROW, Turn};
+use super::pose::{Dir, Mirror, Pose};
+use super::{convention, fields, tags};
+use crate::circuit::Role;
 use crate::geometry::Nm;
 
-/// A cluster takes no more parts once it is this wide or high, so that it fits a page.
-const LARGEST: (Nm, Nm) = (Nm::from_mm(300.0), Nm::from_mm(190.0));
-/// Capacitors in one row, and so on any one trunk.
-const ROW: usize = 12;
-/// A chip with more decoupling capacitors than this on a rail has them in a row of their own.
-const AT_THE_PIN: usize = 2;
-
-/// What is wired to an island first: the order in which an engineer would draw it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
-    /// Both of its nets are drawn.
-    Bridge,
-    Shunt,
-    /// The first of a string that ends on a rail.
-    String,
-    Active,
-    Series,
-    Connector,
-    /// It leads to the output of a stage that is not drawn yet.
-    Feedback,
-}
-
-struct Grower<'a> {
-    design: &'a Design<'a>,
-    placed: Vec<bool>,
-}
+/// A cluster takes no further stage once it is this wide or high, so that it fits a page.
+const LARGEST: (Nm, Nm) = (Nm::from_mm(240.0), Nm::from_mm(170.0));
+/// What it is worth to have one more part wired on.
+const WIRED: Cost = 150;
+/// While a cluster's dearest part costs more than this, it is drawn again in another order.
+const CONTENT: Cost = 40;
+/// A cluster of more parts than this is drawn only once.
+const REDRAWN: usize = 30;
 
 /// Every node in exactly one cluster.
 pub fn clusters(design: &Design) -> Vec<Canvas> {
-    let mut grower = Grower { design, placed: vec![false; design.nodes.len()] };
+    let mut placed = vec![false; design.nodes.len()];
     let mut clusters = Vec::new();
-    for seed in (0..design.nodes.len()).sorted_by_cached_key(|&id| precedence(design, &design.nodes[id])) {
-        if !grower.placed[seed] {
-            clusters.push(grower.cluster(seed));
+    for seed in (0..design.nodes.len()).sorted_by_cached_key(|&id| pick::precedence(design, &design.nodes[id])) {
+        if !std::mem::replace(&mut placed[seed], true) {
+            let canvas = best_cluster(design, seed, &placed);
+            canvas.placed.iter().for_each(|member| placed[member.node] = true);
+            clusters.push(canvas);
         }
     }
     clusters
 }
 
-/// Who has the first pick of the parts that could be wired to either of two.
-fn precedence(design: &Design, node: &Node) -> (u8, Reverse<usize>) {
-    let pulls = |side| node.ports.iter().any(|port| design.nets[port.net].pull() == Some(side));
-    let rails = design.only_rails(node);
-    match node.class {
-        _ if node.converts_power() => (0, Reverse(0)),
-        Class::Minor if node.role.is_ic() => (1, Reverse(0)),
-        Class::Major if node.role != Role::Connector => (2, Reverse(node.ports.len())),
-        Class::Minor if node.role != Role::Connector && node.ports.len() > 2 => (3, Reverse(0)),
-        Class::Major => (4, Reverse(node.ports.len())),
-        Class::Minor => (5, Reverse(0)),
-        Class::TwoPin if !rails && pulls(Dir::Up) => (6, Reverse(0)),
-        Class::TwoPin if !rails => (7 + u8::from(pulls(Dir::Down)), Reverse(0)),
-        Class::TwoPin => (9 + u8::from(node.role.is_capacitor()), Reverse(0)),
+/// Each choice is made without knowing what comes after it, so a few orders are tried and the best is kept.
+fn best_cluster(design: &Design, seed: NodeId, placed: &[bool]) -> Canvas {
+    let flips =
+        matches!(design.nodes[seed].role, Role::OpAmp | Role::Comparator) && design.nodes[seed].ports.len() == 3;
+    let mut best: Option<(Cost, Cost, Canvas)> = None;
+    for (reversed, bridges_last) in [(false, false), (true, true), (false, true), (true, false)] {
+        let picker = Picker { design, seed, order: Order { reversed, bridges_last }, placed: placed.to_vec() };
+        let pose = if flips && reversed { Pose::turned(0, Mirror::X) } else { first_pose(&picker) };
+        let mut grower = Grower { canvas: attach::start(design, seed, pose), picker, cost: 0, dearest: 0 };
+        grower.grow();
+        let cost = grower.total();
+        if best.as_ref().is_none_or(|(best, ..)| cost < *best) {
+            best = Some((cost, grower.dearest, grower.canvas));
+        }
+        if best.as_ref().is_some_and(|(_, dearest, canvas)| *dearest <= CONTENT || canvas.placed.len() > REDRAWN) {
+            break;
+        }
     }
+    best.map(|(.., canvas)| canvas).unwrap_or_default()
+}
+
+fn first_pose(picker: &Picker) -> Pose {
+    let (design, seed, node) = (picker.design, picker.seed, &picker.design.nodes[picker.seed]);
+    let net = |port: usize| &design.nets[node.ports[port].net];
+    let price = |&(pose, cost): &(Pose, Cost)| {
+        let out = |port: usize| pose.dir(node.ports[port].out);
+        if node.is_two_pin() {
+            let pull = |port| net(port).pull().filter(|_| !convention::carries_power(design, seed));
+            let ends = |port: usize| {
+                net(port).is_signal() && convention::string_ends(design, seed, node.ports[port].net).is_some()
+            };
+            return Cost::from(match (pull(0), pull(1)) {
+                (None, None) => out(usize::from(node.ports[0].is_cathode || ends(0))) != Dir::Left,
+                (Some(a), Some(b)) if a == b => out(usize::from(net(0).power > net(1).power)) != a,
+                (Some(a), _) => out(0) != a,
+                (_, Some(b)) => out(1) != b,
+            });
+        }
+        // A connector that feeds something faces it.
+        let feeds = |port: usize| net(port).is_signal() && picker.waiting(node.ports[port].net).next().is_some();
+        let faces_away = (0..node.ports.len()).all(|port| out(port) != Dir::Right);
+        let source = (0..node.ports.len()).any(|port| net(port).flag == Some(seed) && !net(port).is_ground());
+        let small = node.ports.len() <= 6 && !node.is_outlet();
+        let inlet = small && (node.is_inlet() || source || (0..node.ports.len()).any(feeds));
+        cost + 4 * Cost::from(node.role == Role::Connector && inlet && faces_away)
+    };
+    convention::stances(design, node).into_iter().min_by_key(price).map_or_else(Pose::default, |(pose, _)| pose)
+}
+
+struct Grower<'a> {
+    picker: Picker<'a>,
+    canvas: Canvas,
+    /// Of the parts and wires so far, and of the dearest among them.
+    cost: Cost,
+    dearest: Cost,
 }
 
 impl Grower<'_> {
-    fn cluster(&mut self, seed: NodeId) -> Canvas {
-        let (design, node) = (self.design, &self.design.nodes[seed]);
-        let pose = self.first_pose(seed);
-        let mut canvas = attach::start(design, seed, pose);
-        self.placed[seed] = true;
-        let is_row = node.is_two_pin() && design.only_rails(node) && !convention::carries_power(design, seed);
-        let is_inlet = matches!(node.role, Role::Connector | Role::Battery) && design.only_rails(node);
-        if (is_row || is_inlet) && !node.irregular {
-            let rails = |island: &&mut super::canvas::Island| !design.nets[island.net].is_ground();
-            canvas.islands.iter_mut().filter(rails).for_each(|island| island.reach = Reach::Trunk);
+    fn grow(&mut self) {
+        let design = self.picker.design;
+        let (seed, is_row) = (&design.nodes[self.picker.seed], self.picker.is_row());
+        if seed.irregular {
+            return;
         }
-        let lanes = self.lanes(&canvas, seed);
-        if node.irregular {
-            attach::name_first(design, &mut canvas, seed, pose, &lanes);
-            return canvas;
+        for end in &self.canvas.ends {
+            let net = &design.nets[self.canvas.islands[end.island].net];
+            let feeds = design.only_rails(seed) || end.out == Dir::Right && net.flag == Some(self.picker.seed);
+            if (is_row || feeds && matches!(seed.role, Role::Connector | Role::Battery))
+                && !net.is_signal()
+                && !net.is_ground()
+            {
+                self.canvas.islands[end.island].reach = Reach::Trunk;
+            }
         }
-        self.settle(&mut canvas, &lanes);
-        attach::name_first(design, &mut canvas, seed, pose, &lanes);
-        self.close(&mut canvas, &lanes, |net, _| design.nets[net].is_signal().then_some(80));
-        self.close(&mut canvas, &lanes, |net, reach| {
-            (reach == Reach::Trunk && !design.nets[net].is_ground()).then_some(40)
+        let lanes = self.picker.lanes(&self.canvas, None);
+        self.settle(&lanes);
+        self.close(&lanes, |net, reach| match design.nets[net].power {
+            None => Some(90),
+            Some(_) => (reach == Reach::Trunk && !design.nets[net].is_ground()).then_some(30),
         });
 
         let mut failed = BTreeSet::new();
         for last in [Turn::Connector, Turn::Feedback] {
-            let mut stack = self.by_urgency(&canvas, 0, seed);
+            let mut stack = self.picker.by_urgency(&self.canvas, 0);
             while let Some(&end) = stack.last() {
-                let island = canvas.ends[end].island;
-                let untried = |&(turn, id, _): &(Turn, NodeId, usize)| turn <= last && !failed.contains(&(id, island));
-                let Some((turn, id, port)) = self.candidates(&canvas, island, seed).filter(untried).min() else {
-                    stack.pop();
-                    continue;
-                };
-                let first = canvas.ends.len();
-                if self.attach(&mut canvas, seed, turn, id, port, island) {
-                    stack.extend(self.by_urgency(&canvas, first, seed).into_iter().filter(|&end| end != first + port));
-                } else {
-                    failed.insert((id, island));
+                let (island, first) = (self.canvas.ends[end].island, self.canvas.ends.len());
+                let untried = |next: &Candidate| next.turn <= last && !failed.contains(&(next.node, island));
+                match self.picker.candidates(&self.canvas, island).filter(untried).min() {
+                    None => drop(stack.pop()),
+                    Some(next) if self.attach(island, next) => {
+                        stack.extend(
+                            self.picker
+                                .by_urgency(&self.canvas, first)
+                                .into_iter()
+                                .filter(|&end| end != first + next.port),
+                        );
+                    }
+                    Some(next) => drop(failed.insert((next.node, island))),
                 }
             }
         }
         let lanes = Lanes::default();
-        self.close(&mut canvas, &lanes, |net, reach| match () {
-            () if design.nets[net].is_signal() => Some(90),
-            () if design.nets[net].is_ground() => is_row.then_some(60),
-            () => Some(if reach == Reach::Trunk { 70 } else { 30 }),
+        self.close(&lanes, |net, reach| match () {
+            () if design.nets[net].is_wired() => Some(LABELS),
+            () if design.nets[net].is_ground() => is_row.then_some(40),
+            () => Some(if reach == Reach::Trunk { 70 } else { 22 }),
         });
-        self.settle(&mut canvas, &lanes);
-        canvas
+        self.settle(&lanes);
     }
 
-    fn settle(&self, canvas: &mut Canvas, lanes: &Lanes) {
-        let nets: Vec<NetId> = canvas.islands.iter().map(|island| island.net).collect();
-        tags::settle(self.design, canvas, |island, solid| lanes.toll(solid, |net| net == nets[island]));
-    }
-
-    fn first_pose(&self, seed: NodeId) -> Pose {
-        let (design, node) = (self.design, &self.design.nodes[seed]);
-        let price = |&(pose, cost): &(Pose, Cost)| {
-            let out = |port: usize| pose.dir(node.ports[port].out);
-            if node.is_two_pin() {
-                let pull = |port: usize| {
-                    design.nets[node.ports[port].net].pull().filter(|_| !convention::carries_power(design, seed))
-                };
-                let rank = |port: usize| design.nets[node.ports[port].net].power;
-                return match (pull(0), pull(1)) {
-                    (None, None) => Cost::from(out(usize::from(node.ports[0].is_cathode)) != Dir::Left),
-                    (Some(a), Some(b)) if a == b => Cost::from(out(usize::from(rank(0) > rank(1))) != a),
-                    (Some(a), _) => Cost::from(out(0) != a),
-                    (_, Some(b)) => Cost::from(out(1) != b),
-                };
-            }
-            // A connector that feeds something faces it.
-            let feeds = design.only_rails(node)
-                || node
-                    .ports
-                    .iter()
-                    .any(|port| self.waiting(port.net, seed).next().is_some() && design.nets[port.net].is_signal());
-            let faces_left = !node.ports.is_empty() && (0..node.ports.len()).all(|port| out(port) != Dir::Right);
-            cost + 4 * Cost::from(node.role == Role::Connector && feeds && faces_left)
-        };
-        convention::stances(design, node)
+    fn total(&self) -> Cost {
+        let signals = self
+            .canvas
+            .islands
             .iter()
-            .min_by_key(|stance| price(stance))
-            .map_or_else(Pose::default, |&(pose, _)| pose)
+            .filter(|island| island.ports > 0 && self.picker.design.nets[island.net].is_wired());
+        let splits = signals.clone().count() - signals.map(|island| island.net).unique().count();
+        let tags: Cost = self.canvas.tags.iter().map(|tag| tag.cost).sum();
+        self.cost + tags + splits as Cost * LABELS / 2 - self.canvas.placed.len() as Cost * WIRED
     }
 
-    /// The ports on `net` of nodes that could still join the cluster of `seed`.
-    fn waiting(&self, net: NetId, seed: NodeId) -> impl Iterator<Item = (NodeId, usize)> {
-        let nodes = &self.design.nodes;
-        let free = move |&(id, _): &(NodeId, usize)| {
-            !self.placed[id] && id != seed && nodes[id].group == nodes[seed].group && nodes[id].class != Class::Major
+    /// Moves fields and tags to better places, now that more is known.
+    fn settle(&mut self, lanes: &Lanes) {
+        let nets: Vec<NetId> = self.canvas.islands.iter().map(|island| island.net).collect();
+        fields::settle(self.picker.design, &mut self.canvas, |solid| lanes.toll(solid, None));
+        tags::settle(self.picker.design, &mut self.canvas, |island, solid| lanes.toll(solid, Some(nets[island])));
+    }
+
+    fn attach(&mut self, island: IslandId, next: Candidate) -> bool {
+        let bounds = self.canvas.bounds();
+        let full = self.canvas.placed.len() > 16 && (bounds.width() > LARGEST.0 || bounds.height() > LARGEST.1);
+        let budget = match next.turn {
+            Turn::Active | Turn::Connector if full => return false,
+            _ if self.canvas.islands[island].reach == Reach::Decoupling => 64,
+            Turn::Bridge | Turn::Loop => 280,
+            Turn::Active => 190,
+            Turn::Connector => 130,
+            Turn::Shunt | Turn::String | Turn::Series | Turn::Feedback => 160,
         };
-        self.design.nets[net].ports.iter().copied().filter(free)
-    }
-
-    fn candidates(
-        &self,
-        canvas: &Canvas,
-        island: IslandId,
-        seed: NodeId,
-    ) -> impl Iterator<Item = (Turn, NodeId, usize)> {
-        let own = canvas.islands[island];
-        let open = self.design.nets[own.net].is_signal() || own.reach > Reach::Nothing && own.ports < ROW;
-        let waiting = open.then(|| self.waiting(own.net, seed)).into_iter().flatten();
-        waiting.filter_map(move |(id, port)| Some((self.turn(canvas, island, id, port, seed)?, id, port)))
-    }
-
-    fn turn(&self, canvas: &Canvas, island: IslandId, id: NodeId, port: usize, seed: NodeId) -> Option<Turn> {
-        let (design, node, own) = (self.design, &self.design.nodes[id], canvas.islands[island]);
-        let on_rail = !design.nets[own.net].is_signal();
-        let in_row = design.nodes[seed].is_two_pin()
-            && design.nodes[seed].role.is_capacitor()
-            && design.only_rails(&design.nodes[seed]);
-        if !node.is_two_pin() {
-            let plug = matches!(node.role, Role::Connector | Role::Battery | Role::TestPoint);
-            let one_rail = || node.ports.iter().all(|port| port.net == own.net || design.nets[port.net].is_ground());
-            return match on_rail {
-                true => (plug && own.reach == Reach::Trunk && !in_row && one_rail()).then_some(Turn::Connector),
-                false => Some(if plug { Turn::Connector } else { Turn::Active }),
-            };
-        }
-        let far = design.far(id, port);
-        let far_is_rail = !design.nets[far].is_signal();
-        let drawn = canvas.islands_of(far).any(|other| !far_is_rail || canvas.islands[other].reach == Reach::Trunk);
-        if on_rail && far_is_rail && !convention::carries_power(design, id) {
-            return self.takes_shunt(canvas, island, id, seed, in_row).then_some(Turn::Shunt);
-        }
-        if on_rail && (own.reach != Reach::Trunk || in_row) {
-            return None;
-        }
-        let ends = convention::string_ends(design, id, far);
-        let stage = |&(other, at): &(NodeId, usize)| {
-            design.nodes[other].class == Class::Minor
-                && (design.nodes[other].ports[at].kind == PinKind::Output && own.heading == Dir::Right
-                    || design.nodes[other].has_net(own.net) && !design.nodes[other].converts_power())
-        };
-        match () {
-            () if drawn => Some(Turn::Bridge),
-            () if convention::carries_power(design, id) => Some(Turn::Series),
-            () if far_is_rail => Some(Turn::Shunt),
-            () if ends.is_some() => Some(Turn::String),
-            // It is a pull-up, and belongs with the pin that it pulls.
-            () if on_rail => None,
-            () if self.waiting(far, seed).any(|other| stage(&other)) => Some(Turn::Feedback),
-            () => Some(Turn::Series),
-        }
-    }
-
-    /// Whether a part across a rail, mostly a capacitor, belongs on this island of it.
-    fn takes_shunt(&self, canvas: &Canvas, island: IslandId, id: NodeId, seed: NodeId, in_row: bool) -> bool {
-        let (design, own) = (self.design, canvas.islands[island]);
-        let host_of = |id: NodeId| design.nodes[id].decouples.map(|(host, _)| host);
-        if in_row {
-            return host_of(id) == host_of(seed)
-                && design.nodes[id].ports.iter().all(|port| design.nodes[seed].has_net(port.net));
-        }
-        match (own.reach, design.nodes[id].decouples) {
-            (Reach::Trunk, None) => true,
-            (Reach::Trunk, Some((host, bulk))) => {
-                host == seed || bulk && !design.nodes[host].converts_power() && !self.placed[host]
-            }
-            (Reach::Decoupling, Some((host, _))) => {
-                let siblings = design.nets[own.net].ports.iter().filter(|&&(other, _)| host_of(other) == Some(host));
-                canvas.ends_of(island).any(|end| end.node == host) && siblings.count() <= AT_THE_PIN
-            }
-            _ => false,
-        }
-    }
-
-    /// The ends from `first` on, the most urgent last. The power path is drawn first. Then what hangs down is drawn
-    /// from the bottom up and what rises from the top down, so that each passes outside the one before.
-    fn by_urgency(&self, canvas: &Canvas, first: usize, seed: NodeId) -> Vec<usize> {
-        let design = self.design;
-        let urgency = |&index: &usize| {
-            let end = canvas.ends[index];
-            let candidates =
-                self.candidates(canvas, end.island, seed).filter(|&(_, id, _)| design.nodes[id].is_two_pin());
-            let (mut power, mut rises, mut hangs) = (canvas.islands[end.island].reach == Reach::Trunk, false, false);
-            for (_, id, port) in candidates {
-                let pull = convention::string_ends(design, id, design.far(id, port));
-                power |= convention::carries_power(design, id);
-                (rises, hangs) = (rises || pull == Some(Dir::Up), hangs || pull == Some(Dir::Down));
-            }
-            let rank = match () {
-                () if power => 4,
-                () if canvas.islands[end.island].reach == Reach::Decoupling => 0,
-                () if rises && !hangs => 2,
-                () => 3,
-            };
-            (rank, if rank == 2 { -end.at.y } else { end.at.y }, Reverse(index))
-        };
-        (first..canvas.ends.len()).sorted_by_cached_key(urgency).collect()
-    }
-
-    fn lanes(&self, canvas: &Canvas, seed: NodeId) -> Lanes {
-        let waits = |end: &&super::canvas::End| {
-            end.out.is_horizontal() && self.candidates(canvas, end.island, seed).next().is_some()
-        };
-        let lane = |end: &super::canvas::End| {
-            (canvas.islands[end.island].net, end.out.strip(end.at, Nm(0), cells(36), Nm::from_mm(0.5)))
-        };
-        Lanes(canvas.ends.iter().filter(waits).map(lane).collect())
-    }
-
-    fn attach(
-        &mut self,
-        canvas: &mut Canvas,
-        seed: NodeId,
-        turn: Turn,
-        node: NodeId,
-        port: usize,
-        island: IslandId,
-    ) -> bool {
-        let bounds = canvas.bounds();
-        if canvas.placed.len() > 24
-            && (bounds.width() > LARGEST.0 || bounds.height() > LARGEST.1)
-            && turn > Turn::String
-        {
-            return false;
-        }
-        let budget = match turn {
-            _ if canvas.islands[island].reach == Reach::Decoupling => 75,
-            Turn::Bridge => 260,
-            Turn::Active | Turn::Connector => 200,
-            Turn::Shunt | Turn::String | Turn::Series | Turn::Feedback => 170,
-        };
-        let lanes = self.lanes(canvas, seed);
-        let attempt = Attempt { design: self.design, lanes: &lanes, node, port, island, budget };
-        let Some((_, grown)) = attempt.run(canvas) else { return false };
-        *canvas = grown;
-        self.placed[node] = true;
+        let lanes = self.picker.lanes(&self.canvas, Some((island, next)));
+        let attempt =
+            Attempt { design: self.picker.design, lanes: &lanes, node: next.node, port: next.port, island, budget };
+        let Some((cost, grown)) = attempt.run(&self.canvas) else { return false };
+        (self.canvas, self.cost, self.dearest) = (grown, self.cost + cost, self.dearest.max(cost));
+        self.picker.placed[next.node] = true;
         true
     }
 
     /// Wires together the islands of each net for which `price` says what such a wire is worth.
-    fn close(&self, canvas: &mut Canvas, lanes: &Lanes, price: impl Fn(NetId, Reach) -> Option<Cost>) {
-        let by_net = (0..canvas.islands.len()).sorted_by_key(|&island| canvas.islands[island].net).collect_vec();
-        let nets =
-            by_net.chunk_by(|&a, &b| canvas.islands[a].net == canvas.islands[b].net).map(<[_]>::to_vec).collect_vec();
-        for islands in nets {
-            for (at, &a) in islands.iter().enumerate() {
-                for &b in islands[at + 1..].iter().take(ROW) {
-                    let (first, second) = (canvas.islands[a], canvas.islands[b]);
-                    if let Some(budget) =
-                        price(first.net, first.reach.min(second.reach)).filter(|_| first.ports > 0 && second.ports > 0)
-                    {
-                        attach::join(self.design, canvas, a, b, budget, lanes);
-                    }
+    fn close(&mut self, lanes: &Lanes, price: impl Fn(NetId, Reach) -> Option<Cost>) {
+        let live = (0..self.canvas.islands.len()).filter(|&island| self.canvas.islands[island].ports > 0);
+        let islands = live.sorted_by_key(|&island| self.canvas.islands[island].net).collect_vec();
+        for (at, &a) in islands.iter().enumerate() {
+            for &b in islands[at + 1..].iter().take(ROW) {
+                let (first, second) = (self.canvas.islands[a], self.canvas.islands[b]);
+                let apart = first.net == second.net && first.ports > 0 && second.ports > 0;
+                if let Some(budget) = price(first.net, first.reach.max(second.reach)).filter(|_| apart) {
+                    self.cost += attach::join(self.picker.design, &mut self.canvas, a, b, budget, lanes).unwrap_or(0);
                 }
             }
         }

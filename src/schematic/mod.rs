@@ -16,6 +16,7 @@ mod grow;
 mod hierarchy;
 mod naming;
 mod pages;
+mod pick;
 pub mod pose;
 pub mod power;
 mod project;

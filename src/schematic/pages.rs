@@ -1,5 +1,7 @@
 //! Packs clusters into their blocks and blocks onto paper.
 
+use itertools::Itertools;
+
 use super::blocks::Block;
 use super::pose::{cells, snap_down, snap_out, snap_up};
 use super::text::{self, SIZE};
@@ -132,11 +134,11 @@ fn frames(index: usize, block: &Block) -> Vec<Frame> {
 }
 
 /// Puts as many of `blocks` on the paper as fit, in order, and returns the rest.
-fn fill<'a>(paper: Paper, blocks: &[&'a [Frame]]) -> (Page, Vec<&'a [Frame]>) {
+fn fill<'a>(paper: Paper, width: Nm, blocks: &[&'a [Frame]]) -> (Page, Vec<&'a [Frame]>) {
     let (mut taken, mut page, mut rest) = (Vec::new(), Page { paper, frames: Vec::new() }, Vec::new());
+    let area = Rect { max: Point::new(paper.area().min.x + width, paper.area().max.y), ..paper.area() };
     for &choices in blocks {
-        let place =
-            |frame: &Frame| next_place(&taken, frame.size, paper.area(), BETWEEN_BLOCKS, |rect| paper.takes(rect));
+        let place = |frame: &Frame| next_place(&taken, frame.size, area, BETWEEN_BLOCKS, |rect| paper.takes(rect));
         match choices.iter().find_map(|frame| Some((place(frame)?, frame))) {
             Some((rect, frame)) => {
                 taken.push(rect);
@@ -148,15 +150,20 @@ fn fill<'a>(paper: Paper, blocks: &[&'a [Frame]]) -> (Page, Vec<&'a [Frame]>) {
     (page, rest)
 }
 
-/// All of `blocks` on one paper, in their order or else tallest first.
+/// All of `blocks` on one paper, in their order unless tallest first is much more compact.
 fn fill_with_all(paper: Paper, blocks: &[&[Frame]]) -> Option<Page> {
     let mut tallest = blocks.to_vec();
     tallest.sort_by_key(|choices| -choices[0].size.y);
-    [blocks, &tallest]
-        .into_iter()
-        .map(|order| fill(paper, order))
-        .find(|(_, rest)| rest.is_empty())
-        .map(|(page, _)| page)
+    let widths = [10, 9, 8, 7, 6].map(|tenths| paper.area().width() * tenths / 10);
+    let tries = [(blocks, 100), (&tallest, 110)].into_iter().cartesian_product(widths);
+    let complete = tries
+        .map(|((order, price), width)| (fill(paper, width, order), price))
+        .filter(|((_, rest), _)| rest.is_empty());
+    let price = |((page, _), price): &((Page, _), i64)| {
+        let size = Rect::around(page.frames.iter().map(|(at, frame)| *at + frame.size)).unwrap_or_default().max;
+        (size.x * 2 + size.y * 3) * *price
+    };
+    complete.min_by_key(price).map(|((page, _), _)| page)
 }
 
 pub fn paginate(blocks: &[Block]) -> Vec<Page> {
@@ -169,7 +176,8 @@ pub fn paginate(blocks: &[Block]) -> Vec<Page> {
             break;
         }
         let needed = left[0].iter().map(|frame| Paper::holding(frame.size)).min_by_key(|paper| paper.size.x);
-        let (page, rest) = fill(needed.filter(|paper| *paper != PAPERS[0]).unwrap_or(PAPERS[1]), &left);
+        let paper = needed.filter(|paper| *paper != PAPERS[0]).unwrap_or(PAPERS[1]);
+        let (page, rest) = fill(paper, paper.area().width(), &left);
         pages.push(page);
         left = rest;
         if left.is_empty() {

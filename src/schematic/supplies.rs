@@ -60,7 +60,10 @@ fn entry(design: &Design, net: NetId) -> Option<NodeId> {
             node.ports.iter().any(|other| other.net != net && !names::is_ground(design.nets[other.net].original));
         let rank = match node.role {
             Role::Battery => 0,
+            Role::Connector if node.is_inlet() => 0,
+            Role::Diode | Role::Schottky if leads_on && node.ports[port].is_cathode => 1,
             Role::Inductor | Role::Ferrite | Role::Fuse | Role::Bridge | Role::Transformer => 1,
+            Role::Connector if node.is_outlet() => 5,
             Role::Connector => 2,
             Role::Diode | Role::Schottky | Role::Switch | Role::Jumper | Role::Relay if leads_on => 3,
             role if role.is_transistor() && node.ports[port].kind != PinKind::Input => 4,

@@ -79,11 +79,10 @@ static POWER_LEADS: LazyLock<Vec<Lead>> = LazyLock::new(|| {
     let none = (Dir::Up, 0);
     let mut leads: Vec<_> = [0, 2, 4, 6, 8].map(|up| lead(up * 2, (Dir::Up, up), none, Dir::Up, false)).into();
     for side in [Dir::Right, Dir::Left] {
-        for out in [2, 4, 6, 8, 10] {
-            leads
-                .extend([0, 2, 4].map(|up| lead(1 + out * 3 / 2 + up * 2, (side, out), (Dir::Up, up), Dir::Up, false)));
+        for out in [2, 4, 6, 8, 10, 14] {
+            leads.extend([0, 2, 4].map(|up| lead(1 + out + up * 2, (side, out), (Dir::Up, up), Dir::Up, false)));
             leads.push(lead(10 + out * 2, (Dir::Up, 2), (side, out), Dir::Up, false));
-            leads.push(lead(14 + out * 2, (Dir::Down, 2), (side, out), Dir::Up, false));
+            leads.push(lead(20 + out, (Dir::Down, 2), (side, out), Dir::Up, false));
         }
         leads.extend([0, 2].map(|out| lead(20 + out, (side, out), none, side, false)));
     }
@@ -99,7 +98,7 @@ static LABEL_LEADS: LazyLock<Vec<Lead>> = LazyLock::new(|| {
         leads.extend([0, 2, 4, 6].map(|out| lead(against + out, (side, out), none, side, false)));
         for (aside, below) in [(Dir::Up, 0), (Dir::Down, 2)] {
             leads.extend([2, 4, 6].map(|out| lead(against + below + 1 + out * 2, (aside, out), none, side, false)));
-            leads.push(lead(against + below + 14, (aside, 1), none, side, true));
+            leads.push(lead(against + below + 18, (aside, 1), none, side, true));
         }
     }
     leads.extend([Dir::Up, Dir::Down].map(|aside| lead(22, none, none, aside, false)));
@@ -148,7 +147,7 @@ pub fn best(
     let lines = canvas.lines_of(island);
     let (leads, turn_over, turn_back) = match style {
         Style::Label(_) => (&*LABEL_LEADS, false, own.heading == Dir::Left),
-        Style::Power(power) => (&*POWER_LEADS, power.points() == Dir::Down, own.heading == Dir::Left),
+        Style::Power(_) => (&*POWER_LEADS, design.nets[own.net].pull() == Some(Dir::Down), own.heading == Dir::Left),
     };
     let turn = |dir: Dir| if if dir.is_horizontal() { turn_back } else { turn_over } { dir.opposite() } else { dir };
 
@@ -175,15 +174,18 @@ pub fn best(
         for (start, taken) in &starts {
             let straight = taken.contains(&leaves.opposite());
             let crowd = match taken.len() {
-                0 | 1 => Cost::from(!straight),
+                0 | 1 => Cost::from(!straight) * if out > 0 { 4 } else { 1 },
                 2 => 2 + Cost::from(!straight),
                 _ => 6,
             };
+            let on_the_pin =
+                out == 0 && matches!(style, Style::Label(_)) && canvas.ends_of(island).any(|end| end.pin == *start);
+            let crowd = crowd + 3 * Cost::from(on_the_pin);
             let limit = found.map_or(budget, |tag| tag.cost);
             if lead.cost >= limit {
                 return found;
             }
-            let on_its_side = !matches!(style, Style::Power(power) if power.points() == leaves);
+            let on_its_side = matches!(style, Style::Label(_)) || leaves != turn(Dir::Up);
             if lead.cost + crowd >= limit
                 || taken.contains(&leaves)
                 || out == 0 && on_its_side && (taken.len() > 1 || !straight)
@@ -202,7 +204,9 @@ pub fn best(
                     && (up == 0 || canvas.has_room_for_wire(span(corner, path[2]), |_| false))
             };
             if tag.cost < limit && fits() {
-                found = Some(tag);
+                let in_row = out == 0 && matches!(style, Style::Label(_));
+                tag.cost += 6 * Cost::from(!in_row && tag.solids.iter().any(|&solid| canvas.has_text_near(solid)));
+                found = Some(tag).filter(|tag| tag.cost < limit).or(found);
             }
         }
     }
@@ -217,7 +221,7 @@ pub fn settle(design: &Design, canvas: &mut Canvas, toll: impl Fn(IslandId, Rect
             matches!(old.style, Style::Label(_)) && old.points.is_horizontal() && old.path[0] == old.at();
         if old.cost > 0 && !label_in_row && canvas.ends_of(old.island).all(|end| !design.nodes[end.node].irregular) {
             canvas.tags.remove(index);
-            let new = best(design, canvas, old.island, old.style, old.cost + 1, |solid| toll(old.island, solid));
+            let new = best(design, canvas, old.island, old.style, old.cost + 7, |solid| toll(old.island, solid));
             canvas.tags.insert(index, new.unwrap_or(old));
         }
     }
