@@ -44,16 +44,19 @@ symbols: dict[str, Symbol] = {}
 
 
 @functools.cache
-def library_paths() -> dict[str, Path]:
-    """The user's libraries, which lie beside the script, take the place of KiCad's of the same name."""
+def library_paths() -> dict[str, list[Path]]:
+    """The user's libraries, which lie beside the script, are searched before KiCad's of the same name."""
     theirs = [path for path in sorted(Path().rglob("*.kicad_sym*")) if path.parent.suffix != ".kicad_symdir"]
-    return {path.stem: path for path in [*STOCK.iterdir(), *theirs] if path.suffix in SUFFIXES}
+    paths: dict[str, list[Path]] = {}
+    for path in [*theirs, *sorted(STOCK.iterdir())]:
+        if path.suffix in SUFFIXES:
+            paths.setdefault(path.stem, []).extend(sorted(path.glob("*.kicad_sym")) if path.is_dir() else [path])
+    return paths
 
 
-@functools.cache
+@functools.lru_cache(8)
 def library_text(library: str) -> bytes:
-    path = library_paths()[library]
-    return b"".join(file.read_bytes() for file in (sorted(path.glob("*.kicad_sym")) if path.is_dir() else [path]))
+    return b"".join(path.read_bytes() for path in library_paths()[library])
 
 
 def symbol_names(library: str) -> list[str]:
@@ -97,7 +100,7 @@ def refuse_symbol(library: str, name: str) -> NoReturn:
         refuse("part-name-pattern", message, did_you_mean(matches[:8]), name)
     close = nearest(name, names)
     needle = f'(symbol "{name}"'.encode()
-    elsewhere = [other for other, path in library_paths().items() if path.is_file() and needle in path.read_bytes()]
+    elsewhere = [other for other in library_paths() if needle in library_text(other)]
     fix = f'did you mean Part("{elsewhere[0]}", "{name}")?' if elsewhere else did_you_mean(close)
     refuse("unknown-part", f'the library {library} has no symbol "{name}"', fix, name)
 

@@ -20,6 +20,7 @@ use crate::{Error, Result};
 
 /// Where every command writes, so that no file of the project is taken for a result.
 const OUT: &str = ".pipeline-out";
+const NEST: &str = ".pipeline-project/";
 
 /// The file of the same project with another extension: `a/x.kicad_pcb` for `a/x.kicad_sch`.
 pub fn sibling(path: &str, extension: &str) -> String {
@@ -37,11 +38,18 @@ async fn run(sandbox: &Sandbox, files: Files, arguments: &[&str], input: &str, a
     if files.get(input).is_none() {
         return Err(Error::Input(format!("{input} does not exist")));
     }
-    let script = format!("{}\nmkdir {OUT} && exec kicad-cli \"$@\"", tables::INSTALL);
+    // A sheet or library may lie above the project's folder, which then has to lie deep enough.
+    let climbs = |path: &str| path.split('/').take_while(|part| *part == "..").count();
+    let depth = files.iter().map(|(path, _)| climbs(path)).max().unwrap_or_default();
+    let nested = |path: &str| format!("{}{}", NEST.repeat(depth - climbs(path)), path.trim_start_matches("../"));
+    let files = Files(files.0.into_iter().map(|(path, content)| (nested(&path), content)).collect());
+    let script = format!("cd ./{}\n{}\nmkdir {OUT} && exec kicad-cli \"$@\"", nested(""), tables::INSTALL);
     let path = format!("./{input}");
     let command = ["sh", "-c", &script, "sh"].into_iter().chain(arguments.iter().copied()).chain([path.as_str()]);
-    let job = Job::new(command).files(files).collect(format!("{OUT}/**/*"));
-    let output = sandbox.run(also.iter().fold(job, |job, pattern| job.collect(*pattern))).await?;
+    let job = Job::new(command).files(files).collect(nested(&format!("{OUT}/**/*")));
+    let mut output = sandbox.run(also.iter().fold(job, |job, pattern| job.collect(nested(pattern)))).await?;
+    let collected = std::mem::take(&mut output.files.0).into_iter();
+    output.files.0.extend(collected.map(|(path, content)| (path.trim_start_matches(NEST).to_owned(), content)));
     match output.ending {
         Ending::Exited(0) => Ok(output),
         Ending::TimedOut => {

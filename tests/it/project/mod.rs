@@ -1,1 +1,3 @@
-//! Existing KiCad projects.
+mod check;
+mod discover;
+mod init;

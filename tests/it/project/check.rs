@@ -1,0 +1,61 @@
+//! Faults planted in memory.
+
+use pipeline::files::Files;
+use pipeline::project::{Checker, Project, Step};
+
+use crate::support::{self, edit, folder_with};
+
+pub const SCHEMATIC: &str = "ecc83-pp.kicad_sch";
+pub const BOARD: &str = "ecc83-pp.kicad_pcb";
+
+/// The smallest demo, without the second project in its folder.
+pub async fn valve_amplifier() -> Files {
+    let mut files = support::demo("ecc83").await;
+    files.0.retain(|path, _| !path.contains("_v2"));
+    files
+}
+
+async fn errors(project: &Project, step: Step) -> Vec<String> {
+    let checked = Checker::new(&support::settings(), &support::sandbox()).unwrap().check(project).await.unwrap();
+    checked.steps[&step].iter().filter(|finding| finding.is_error()).map(|finding| finding.identity()).collect()
+}
+
+#[tokio::test]
+async fn a_board_that_lags_its_schematic_or_hides_a_test_is_an_error() {
+    let mut project = Project::load(folder_with(&valve_amplifier().await).path()).unwrap();
+    edit(&mut project.files, SCHEMATIC, "\"Value\" \"47K\"", "\"Value\" \"48K\"");
+    edit(&mut project.files, "ecc83-pp.kicad_pro", "\"clearance\": \"error\"", "\"clearance\": \"ignore\"");
+    assert_eq!(errors(&project, Step::Drc).await, ["test-switched-off:::clearance", "board-drift:R4::value"]);
+}
+
+#[tokio::test]
+async fn a_script_that_differs_from_the_schematic_is_an_error() {
+    let mut project = Project::load(folder_with(&valve_amplifier().await).path()).unwrap();
+    project.files.insert("design.py", "from skidl import *\nPart('ecc83-pp', 'R', ref='R4', value='48K')");
+    assert!(errors(&project, Step::Script).await.contains(&"script-drift:R4::value-differs".into()));
+}
+
+#[tokio::test]
+async fn a_sheet_above_the_folder_is_checked_and_a_missing_one_named() {
+    let mut files = support::demo("complex_hierarchy").await;
+    files.0.remove("complex_hierarchy.kicad_pcb");
+    let sheet = files.0.remove("ampli_ht.kicad_sch").unwrap();
+    let root = files.text("complex_hierarchy.kicad_sch").unwrap().replace("\"ampli_ht.kicad_sch", "\"../shared/ampli_ht.kicad_sch");
+    files.insert("complex_hierarchy.kicad_sch", root);
+    let mut files = Files(files.0.into_iter().map(|(path, content)| (format!("board/{path}"), content)).collect());
+    files.insert("shared/ampli_ht.kicad_sch", sheet);
+
+    let mut project = Project::load(&folder_with(&files).path().join("board")).unwrap();
+    let checker = Checker::new(&support::settings(), &support::sandbox()).unwrap();
+    assert_eq!(checker.circuit(&project).await.unwrap().parts.len(), 68);
+    project.files.0.remove("../shared/ampli_ht.kicad_sch");
+    assert_eq!(errors(&project, Step::Files).await, ["sheet-missing:::../shared/ampli_ht.kicad_sch"]);
+}
+
+#[tokio::test]
+async fn a_time_limit_makes_the_check_incomplete() {
+    let project = Project::load(folder_with(&valve_amplifier().await).path()).unwrap();
+    let sandbox = support::own_sandbox(&pipeline::sandbox::Settings { command_seconds: 0, ..support::settings().sandbox });
+    let checked = Checker::new(&support::settings(), &sandbox).unwrap().check(&project).await.unwrap();
+    assert!(checked.is_incomplete() && checked.findings().all(|finding| finding.code == "check-incomplete"), "{checked:?}");
+}
