@@ -29,7 +29,7 @@ KINDS = {
 }
 FIELD_SPELLINGS = {name.lower(): name for name in ("MPN", "Manufacturer", "LCSC", "Datasheet", "Voltage", "Tolerance")}
 NOT_FIELDS = {"value", "footprint", "reference", "description", "keywords", "do_erc", "ref_prefix", "tool", "num"}
-NOT_FIELDS |= {"min_pin", "max_pin", "iadd_flag", "symtx", "hierarchy", "search_text", "dest"}
+NOT_FIELDS |= {"min_pin", "max_pin", "iadd_flag", "symtx", "hierarchy", "search_text", "dest", "sheetname", "sheetfile"}
 
 
 def natural(text: str) -> list[Any]:
@@ -125,7 +125,7 @@ class Design:
         changed = {key: value for key, value in vars(part).items() if value is not symbol.attributes.get(key)}
         given: Json = {"Datasheet": symbol.properties.get("Datasheet", "")}
         for key, value in (changed | part.fields).items():
-            if isinstance(value, str | int | float) and not key.startswith("_") and key.lower() not in NOT_FIELDS:
+            if isinstance(value, str | int | float) and not key.startswith(("_", "ki_")) and key.lower() not in NOT_FIELDS:
                 given[FIELD_SPELLINGS.get(key.lower(), key)] = value
 
         def switch(*spellings: str) -> bool:

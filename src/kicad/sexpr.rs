@@ -71,6 +71,12 @@ pub fn parse_all(text: &str) -> Result<Vec<Node<'_>>, SyntaxError> {
                 at += 1;
                 done.push(Node { source: &text[start..at], start, items: Box::default() });
             }
+            // KiCad once wrote this teardrop setting without its opening bracket, and still reads it so.
+            b'f' if bytes[..start].ends_with(b")") && bytes[start..].starts_with(b"filter_ratio ") => {
+                skip_while(|byte| byte != b')');
+                at = bytes.len().min(at + 1);
+                done.push(Node { source: &text[start..at], start, items: Box::default() });
+            }
             _ => {
                 skip_while(|byte| !byte.is_ascii_whitespace() && byte != b'(' && byte != b')');
                 done.push(Node { source: &text[start..at], start, items: Box::default() });

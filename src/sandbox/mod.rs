@@ -29,6 +29,7 @@ use wire::{Request, Work};
 pub const KICAD_FOLDER: &str = "/usr/share/kicad";
 /// Where the image keeps SKiDL's sources.
 pub const SKIDL_FOLDER: &str = "/opt/skidl/skidl";
+const LONGEST_JOB: Duration = Duration::from_hours(24);
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -118,7 +119,8 @@ impl Sandbox {
             return Err(Error::Input("a job for the container has no command".into()));
         }
         let timeout = job.timeout.unwrap_or(Duration::from_secs(self.0.settings.command_seconds.into()));
-        let work = Work::Command { command: job.command, collect: job.collect, seconds: timeout.as_secs_f64() };
+        let seconds = timeout.min(LONGEST_JOB).as_secs_f64();
+        let work = Work::Command { command: job.command, collect: job.collect, seconds };
         self.submit(work, job.files).await
     }
 

@@ -1,7 +1,8 @@
 //! ERC, DRC and the netlist, each with the proof that KiCad saw the whole design.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::hierarchy::{Hierarchy, project_settings};
@@ -51,14 +52,14 @@ pub async fn netlist(sandbox: &Sandbox, files: &Files, root: &str) -> Result<Net
 
     // A word that KiCad does not know ends its reading of a sub-sheet, and only the loss shows it.
     let components = export.children("components").flat_map(|list| list.children("comp"));
-    let listed: HashSet<_> = components
-        .filter_map(|part| part.child("tstamps"))
-        .flat_map(|ids| ids.args())
-        .filter_map(|id| id.as_text())
-        .collect();
+    let units = components.flat_map(|part| {
+        let uuids = part.children("tstamps").flat_map(|uuids| uuids.args());
+        uuids.filter_map(|uuid| Some((uuid.as_text()?, part.value("ref")?)))
+    });
+    let listed: HashMap<_, Vec<_>> = units.into_group_map();
     let lost = hierarchy.on_board.iter().filter_map(|path| {
         let symbols = &hierarchy.sheets[path].symbols;
-        let lost = symbols.iter().filter(|uuid| !listed.contains(uuid.as_str())).count();
+        let lost = symbols.keys().filter(|uuid| !listed.contains_key(uuid.as_str())).count();
         let message = format!(
             "KiCad's netlist lacks {lost} of the {} symbols of {path}: it cannot read the sheet to its end, or references repeat",
             symbols.len()
@@ -69,7 +70,14 @@ pub async fn netlist(sandbox: &Sandbox, files: &Files, root: &str) -> Result<Net
     if !lost.is_empty() {
         return Err(unchecked(lost));
     }
-    let circuit = netlist::circuit(&export);
+    let mut circuit = netlist::circuit(&export);
+    // The netlist names no library for a symbol that was changed in the schematic; its sheet does.
+    let placed = hierarchy.sheets.values().flat_map(|sheet| &sheet.symbols);
+    let origins = placed.flat_map(|(uuid, id)| listed.get(uuid.as_str()).into_iter().flatten().map(move |reference| (&**reference, id)));
+    let origins: HashMap<_, _> = origins.collect();
+    for part in circuit.parts.iter_mut().filter(|part| part.library().is_empty()) {
+        origins.get(part.reference.as_str()).inspect(|id| part.symbol.clone_from(id));
+    }
     Ok(Netlist { text, circuit })
 }
 

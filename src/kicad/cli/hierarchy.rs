@@ -20,8 +20,8 @@ const MAX_DEPTH: usize = 64;
 pub struct Sheet {
     /// The paths of the files that it places, once for each placing.
     pub children: Vec<String>,
-    /// The UUIDs of the symbols that a netlist must list.
-    pub symbols: Vec<String>,
+    /// The symbols that a netlist must list: each one's `Library:Name` by its UUID.
+    pub symbols: BTreeMap<String, String>,
     /// The children that are kept off the board, and so out of the netlist.
     pub off_board: Vec<String>,
 }
@@ -113,7 +113,7 @@ impl Sheet {
             symbols: root
                 .children("symbol")
                 .filter(is_part)
-                .filter_map(|symbol| Some(symbol.value("uuid")?.into()))
+                .filter_map(|symbol| Some((symbol.value("uuid")?.into(), symbol.value("lib_id")?.into())))
                 .collect(),
         })
     }

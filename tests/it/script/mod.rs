@@ -1,3 +1,4 @@
+mod bench;
 mod execute;
 mod limits;
 mod text;
