@@ -50,9 +50,13 @@ impl Baseline {
         if !path.exists() {
             return Ok(None);
         }
-        let baseline: Self = toml::from_str(&files::read_text(&path, 64 << 20)?).map_err(|cause| Error::reading(&path, cause))?;
+        let baseline: Self =
+            toml::from_str(&files::read_text(&path, 64 << 20)?).map_err(|cause| Error::reading(&path, cause))?;
         if baseline.format != FORMAT {
-            return Err(Error::reading(&path, format!("it has format {}, and this version reads format {FORMAT}", baseline.format)));
+            return Err(Error::reading(
+                &path,
+                format!("it has format {}, and this version reads format {FORMAT}", baseline.format),
+            ));
         }
         Ok(Some(baseline))
     }
@@ -67,7 +71,8 @@ impl Baseline {
 
     /// Replaces what is known of `project`, and says how many findings that is.
     pub fn record(&mut self, project: &str, findings: &[Finding]) -> usize {
-        let entries: Vec<_> = findings.iter().filter(|finding| finding.severity != Severity::Note).map(entry).sorted().collect();
+        let entries: Vec<_> =
+            findings.iter().filter(|finding| finding.severity != Severity::Note).map(entry).sorted().collect();
         let count = entries.len();
         self.findings.insert(project.into(), entries);
         count

@@ -19,7 +19,8 @@ use crate::settings::Settings;
 use crate::{Error, Result, documents, files};
 
 /// With one of these switched off, a pass says next to nothing.
-const VITAL_TESTS: [&str; 5] = ["clearance", "shorting_items", "tracks_crossing", "unconnected_items", "pin_not_connected"];
+const VITAL_TESTS: [&str; 5] =
+    ["clearance", "shorting_items", "tracks_crossing", "unconnected_items", "pin_not_connected"];
 
 /// The part of a check that a finding comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -83,7 +84,8 @@ impl Checked {
 
     fn add_report(&mut self, step: Step, mut report: Report) {
         let drifted = drift::take_from_parity(&mut report);
-        let (cut_short, found): (Vec<_>, Vec<_>) = report.findings().into_iter().partition(|finding| finding.code == "check-incomplete");
+        let (cut_short, found): (Vec<_>, Vec<_>) =
+            report.findings().into_iter().partition(|finding| finding.code == "check-incomplete");
         let settings = cli::sibling(&report.file, "kicad_pro");
         let switched_off = report.ignored.iter().filter(|test| VITAL_TESTS.contains(&test.as_str())).map(|test| {
             let finding = Finding::error("test-switched-off", format!("{settings} switches KiCad's test {test} off"));
@@ -96,8 +98,10 @@ impl Checked {
     /// A waiver keeps its finding in place and adds remarks on itself at the end.
     fn waive(&mut self, file: &RequirementsFile) {
         let steps = || self.steps.iter().filter(|(step, _)| **step != Step::Files);
-        let mut waived = rules::waive(steps().flat_map(|(_, findings)| findings.clone()).collect(), &file.waivers).into_iter();
-        let findings = self.steps.iter_mut().filter(|(step, _)| **step != Step::Files).flat_map(|(_, findings)| findings);
+        let mut waived =
+            rules::waive(steps().flat_map(|(_, findings)| findings.clone()).collect(), &file.waivers).into_iter();
+        let findings =
+            self.steps.iter_mut().filter(|(step, _)| **step != Step::Files).flat_map(|(_, findings)| findings);
         findings.zip(waived.by_ref()).for_each(|(finding, waived)| *finding = waived);
         if waived.len() > 0 {
             self.add(Step::Requirements, waived.map(|remark| remark.file(requirements::FILE_NAME)));
@@ -128,7 +132,10 @@ impl<'a> Digests<'a> {
 }
 
 fn is_kicads(path: &str) -> bool {
-    !(documents::PAGES.contains(&path) || path.starts_with("firmware/") || path.ends_with(".toml") || path.ends_with(".py"))
+    !(documents::PAGES.contains(&path)
+        || path.starts_with("firmware/")
+        || path.ends_with(".toml")
+        || path.ends_with(".py"))
 }
 
 fn is_schematics(path: &str) -> bool {
@@ -153,12 +160,19 @@ impl Checker {
     pub async fn check(&self, project: &Project) -> Result<Checked> {
         let digests = Digests::of(project);
         // A time limit depends on the machine's load, so the next run may get further.
-        let settled = |checked: &Checked| checked.findings().all(|finding| finding.code != "check-incomplete" || finding.subject.is_some());
+        let settled = |checked: &Checked| {
+            checked.findings().all(|finding| finding.code != "check-incomplete" || finding.subject.is_some())
+        };
         self.cache.get_or_make(&digests.key("check", |_| true), self.run(&digests), settled).await
     }
 
     /// Evaluates `requirements` on the project's circuit and board.
-    pub async fn verify(&self, project: &Project, analysis: &Analysis<'_>, requirements: &[Requirement]) -> Result<Verification> {
+    pub async fn verify(
+        &self,
+        project: &Project,
+        analysis: &Analysis<'_>,
+        requirements: &[Requirement],
+    ) -> Result<Verification> {
         let board = if requirements.is_empty() { None } else { project.read_board()? };
         requirements::verify(&self.sandbox, requirements, analysis, board.as_ref()).await
     }

@@ -36,7 +36,9 @@ pub async fn check(checker: &Checker, path: &Path) -> Result<Summary> {
     let stored = Baseline::read(&folder)?;
     let mut summary = Summary { folder, has_baseline: stored.is_some(), ..Summary::default() };
     let baseline = stored.unwrap_or_else(|| Baseline::new(""));
-    for (project, checked) in projects.iter().zip(try_join_all(projects.iter().map(|project| checker.check(project))).await?) {
+    for (project, checked) in
+        projects.iter().zip(try_join_all(projects.iter().map(|project| checker.check(project))).await?)
+    {
         summary.incomplete |= checked.is_incomplete();
         summary.mended += baseline.compare(&project.name, checked.findings().cloned().collect()).mended;
         summary.verdicts.extend(checked.verdicts);
@@ -69,14 +71,31 @@ impl Summary {
         let (errors, new) = (count(Severity::Error), if self.has_baseline { "new " } else { "" });
 
         let projects = self.steps.iter().chunk_by(|(project, ..)| project);
-        let ran = projects.into_iter().map(|(project, steps)| (project, steps.map(|(_, step, _)| *step).collect_vec())).collect_vec();
-        let mut lines = ran.iter().map(|(project, steps)| format!("Checked {project}: {}.", steps.iter().join(", "))).collect_vec();
+        let ran = projects
+            .into_iter()
+            .map(|(project, steps)| (project, steps.map(|(_, step, _)| *step).collect_vec()))
+            .collect_vec();
+        let mut lines =
+            ran.iter().map(|(project, steps)| format!("Checked {project}: {}.", steps.iter().join(", "))).collect_vec();
         if !self.verdicts.is_empty() {
             let tally = self.verdicts.iter().map(|verdict| verdict.status).sorted().dedup_with_count();
-            lines.push(format!("Requirements: {}.", tally.map(|(count, status)| format!("{count} {status}")).join(", ")));
+            lines.push(format!(
+                "Requirements: {}.",
+                tally.map(|(count, status)| format!("{count} {status}")).join(", ")
+            ));
         }
-        let verdict = if self.incomplete { "Failed, and the check is incomplete" } else if errors > 0 { "Failed" } else { "Passed" };
-        let mut last = format!("{verdict}: {}, {}", counted(errors, &format!("{new}error")), counted(count(Severity::Warning), &format!("{new}warning")));
+        let verdict = if self.incomplete {
+            "Failed, and the check is incomplete"
+        } else if errors > 0 {
+            "Failed"
+        } else {
+            "Passed"
+        };
+        let mut last = format!(
+            "{verdict}: {}, {}",
+            counted(errors, &format!("{new}error")),
+            counted(count(Severity::Warning), &format!("{new}warning"))
+        );
         if self.has_baseline {
             last += &format!(", {} in the baseline", known.len());
         }
@@ -87,7 +106,8 @@ impl Summary {
         if errors > 0 && !self.has_baseline && !self.incomplete {
             lines.push("`pipeline init` records today's findings, after which only new errors fail.".into());
         }
-        let checks: serde_json::Map<_, _> = ran.iter().map(|(project, steps)| (project.to_string(), serde_json::json!(steps))).collect();
+        let checks: serde_json::Map<_, _> =
+            ran.iter().map(|(project, steps)| (project.to_string(), serde_json::json!(steps))).collect();
         Outcome::judged(lines.join("\n"), findings)
             .with("checks", checks)
             .with("incomplete", self.incomplete)
@@ -124,8 +144,11 @@ pub async fn init(checker: &Checker, path: &Path, options: InitOptions) -> Resul
     }
 
     let (mut recorded, mut remarks) = (None, Vec::new());
-    for (project, checked) in projects.iter().zip(try_join_all(projects.iter().map(|project| checker.check(project))).await?) {
-        let (lasting, others): (Vec<_>, Vec<_>) = checked.steps.into_iter().partition(|(step, _)| step.can_be_baselined());
+    for (project, checked) in
+        projects.iter().zip(try_join_all(projects.iter().map(|project| checker.check(project))).await?)
+    {
+        let (lasting, others): (Vec<_>, Vec<_>) =
+            checked.steps.into_iter().partition(|(step, _)| step.can_be_baselined());
         if options.rebaseline || !baseline.covers(&project.name) {
             let findings = lasting.into_iter().flat_map(|(_, findings)| findings).collect_vec();
             *recorded.get_or_insert(0) += baseline.record(&project.name, &findings);
@@ -144,7 +167,10 @@ pub async fn init(checker: &Checker, path: &Path, options: InitOptions) -> Resul
     }
     written.write_to(&folder)?;
 
-    let mut lines = vec![format!("The root sheet is {}.", folder.join(projects[0].schematic()).display()), wrote("Wrote", &written)];
+    let mut lines = vec![
+        format!("The root sheet is {}.", folder.join(projects[0].schematic()).display()),
+        wrote("Wrote", &written),
+    ];
     lines.push(match recorded {
         Some(count) => format!("The baseline holds {}.", counted(count, "finding")),
         None => "The baseline is kept; --rebaseline records today's findings.".into(),
@@ -179,7 +205,12 @@ async fn describe(checker: &Checker, project: &Project) -> Result<Files> {
 pub async fn sync(checker: &Checker, path: &Path, dry_run: bool) -> Result<Outcome> {
     let project = Project::load(path)?;
     if let Some(baseline) = Baseline::read(&project.folder)?.filter(|baseline| baseline.project != project.name) {
-        return Err(Error::Input(format!("the docs in {} describe {}, not {}", project.folder.display(), baseline.project, project.name)));
+        return Err(Error::Input(format!(
+            "the docs in {} describe {}, not {}",
+            project.folder.display(),
+            baseline.project,
+            project.name
+        )));
     }
     let (file, circuit) = (project.requirements()?, checker.circuit(&project).await?);
     let analysis = Analysis::new(&circuit, &file.facts, &requirements::rail_hints(&file.requirements));
@@ -198,11 +229,19 @@ pub async fn sync(checker: &Checker, path: &Path, dry_run: bool) -> Result<Outco
     };
     let broken = rules::waive(verification.findings, &file.waivers).into_iter().filter(Finding::is_error).collect_vec();
     if !broken.is_empty() {
-        text += &format!("\n{} broken: change the design or {} yourself.", counted(broken.len(), "requirement"), requirements::FILE_NAME);
+        text += &format!(
+            "\n{} broken: change the design or {} yourself.",
+            counted(broken.len(), "requirement"),
+            requirements::FILE_NAME
+        );
     }
     Ok(Outcome::judged(text, broken).with("changed", updated.0.keys().collect_vec()).with("dry_run", dry_run))
 }
 
 fn wrote(verb: &str, files: &Files) -> String {
-    if files.0.is_empty() { "The docs are up to date.".into() } else { format!("{verb} {}.", files.0.keys().join(", ")) }
+    if files.0.is_empty() {
+        "The docs are up to date.".into()
+    } else {
+        format!("{verb} {}.", files.0.keys().join(", "))
+    }
 }

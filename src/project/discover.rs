@@ -33,7 +33,8 @@ pub fn find(path: &Path) -> Result<Found> {
     };
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")).to_owned();
     let names = ranked(&folder)?;
-    let places_it = |name: &&String| sheets_below(&folder, &format!("{name}.kicad_sch")).contains(&format!("{stem}.kicad_sch"));
+    let places_it =
+        |name: &&String| sheets_below(&folder, &format!("{name}.kicad_sch")).contains(&format!("{stem}.kicad_sch"));
     let name = if names.contains(&stem) { stem } else { names.iter().find(places_it).cloned().unwrap_or(stem) };
     let main = if Baseline::read(&folder)?.is_some() { names[0].clone() } else { name.clone() };
     Ok(Found { folder, names: vec![name], main })
@@ -47,17 +48,24 @@ fn kicad_file(path: &Path) -> Option<(String, &str)> {
 }
 
 fn project_folder(top: &Path) -> Result<PathBuf> {
-    let wanted = |name: &str| !name.starts_with('.') && !name.ends_with("-backups") && !["target", "node_modules"].contains(&name);
+    let wanted = |name: &str| {
+        !name.starts_with('.') && !name.ends_with("-backups") && !["target", "node_modules"].contains(&name)
+    };
     let folders_with_files = |depth| {
         let walk = WalkDir::new(top).max_depth(depth).into_iter();
-        let files = walk.filter_entry(|entry| entry.depth() == 0 || entry.file_name().to_str().is_some_and(wanted)).flatten();
-        files.filter(|file| kicad_file(file.path()).is_some()).filter_map(|file| Some(file.path().parent()?.to_owned())).collect()
+        let files =
+            walk.filter_entry(|entry| entry.depth() == 0 || entry.file_name().to_str().is_some_and(wanted)).flatten();
+        files
+            .filter(|file| kicad_file(file.path()).is_some())
+            .filter_map(|file| Some(file.path().parent()?.to_owned()))
+            .collect()
     };
     let mut folders: BTreeSet<PathBuf> = folders_with_files(1);
     if folders.is_empty() {
         folders = folders_with_files(SEARCH_DEPTH);
     }
-    let outermost: Vec<_> = folders.iter().filter(|folder| !folder.ancestors().skip(1).any(|above| folders.contains(above))).collect();
+    let outermost: Vec<_> =
+        folders.iter().filter(|folder| !folder.ancestors().skip(1).any(|above| folders.contains(above))).collect();
     match outermost[..] {
         [only] => Ok(only.clone()),
         [] => Err(Error::Input(format!(
@@ -90,7 +98,9 @@ fn ranked(folder: &Path) -> Result<Vec<String>> {
     if ranked.iter().any(proper) {
         let is_drawn = ranked.iter().any(|stem| proper(stem) && has(stem, "kicad_sch"));
         let unsaved = |stem: &String| has(stem, "kicad_sch") && has(stem, "kicad_pcb");
-        ranked.retain(|stem| recorded.as_ref() == Some(stem) || unsaved(stem) || proper(stem) && (!is_drawn || has(stem, "kicad_sch")));
+        ranked.retain(|stem| {
+            recorded.as_ref() == Some(stem) || unsaved(stem) || proper(stem) && (!is_drawn || has(stem, "kicad_sch"))
+        });
     } else if let Some(project) = ranked.iter().find(|stem| has(stem, "kicad_pro")) {
         return Ok(vec![project.clone()]);
     }
@@ -102,5 +112,9 @@ fn ranked(folder: &Path) -> Result<Vec<String>> {
             ranked.retain(is_root);
         }
     }
-    if ranked.is_empty() { Err(Error::Input(format!("{} holds no KiCad project", folder.display()))) } else { Ok(ranked) }
+    if ranked.is_empty() {
+        Err(Error::Input(format!("{} holds no KiCad project", folder.display())))
+    } else {
+        Ok(ranked)
+    }
 }

@@ -32,7 +32,8 @@ fn differing_aspect(violation: &Violation) -> Option<&'static str> {
         "footprint_symbol_mismatch" if description.contains("Do not populate") => Some("fitting"),
         "footprint_symbol_mismatch" => {
             // The same footprint from a library of another name is no change to the board.
-            let (ours, theirs) = description.strip_suffix(')')?.split_once(" doesn't match footprint given by symbol (")?;
+            let (ours, theirs) =
+                description.strip_suffix(')')?.split_once(" doesn't match footprint given by symbol (")?;
             (ours.rsplit(':').next() != theirs.rsplit(':').next()).then_some("footprint")
         }
         // Nor is a tool's new spelling of a name that it made up.
@@ -43,7 +44,9 @@ fn differing_aspect(violation: &Violation) -> Option<&'static str> {
 
 /// What the project's SKiDL script makes, if it has one.
 pub async fn run_script(sandbox: &Sandbox, project: &Project) -> Result<Option<Executed>> {
-    let Some(source) = project.text(script::FILE_NAME).filter(|source| source.contains("skidl")) else { return Ok(None) };
+    let Some(source) = project.text(script::FILE_NAME).filter(|source| source.contains("skidl")) else {
+        return Ok(None);
+    };
     let libraries = project.files.iter().filter(|(path, _)| path.ends_with(".kicad_sym"));
     let libraries = libraries.map(|(path, content)| (path.trim_start_matches("../").to_owned(), content.to_vec()));
     script::execute(sandbox, &source, &Files(libraries.collect())).await.map(Some)
@@ -64,7 +67,10 @@ pub fn of_script(executed: Executed, schematic: &Circuit) -> Vec<Finding> {
 }
 
 /// The pin files that the project has from us, as the circuit would have them now.
-pub fn pin_files<'a>(project: &'a Project, circuit: &Circuit) -> impl Iterator<Item = (String, String, &'a str)> + use<'a> {
+pub fn pin_files<'a>(
+    project: &'a Project,
+    circuit: &Circuit,
+) -> impl Iterator<Item = (String, String, &'a str)> + use<'a> {
     firmware::generate(circuit).0.into_iter().filter_map(|(path, fresh)| {
         let (fresh, old) = (String::from_utf8(fresh).ok()?, project.files.text(&path)?);
         // Its first line says that it is generated; a file without that line is the user's own.
@@ -73,12 +79,15 @@ pub fn pin_files<'a>(project: &'a Project, circuit: &Circuit) -> impl Iterator<I
 }
 
 pub fn of_pin_files(project: &Project, circuit: &Circuit) -> Vec<Finding> {
-    let code = |text: &str| text.lines().filter(|line| line.starts_with("#define")).map(str::to_owned).collect::<Vec<_>>();
+    let code =
+        |text: &str| text.lines().filter(|line| line.starts_with("#define")).map(str::to_owned).collect::<Vec<_>>();
     let drifted = pin_files(project, circuit).filter_map(|(path, fresh, old)| {
         let (fresh, old) = (code(&fresh), code(old));
         let stale = old.iter().find(|line| !fresh.contains(line)).map(|line| format!("has `{line}`"));
-        let difference = stale.or_else(|| fresh.iter().find(|line| !old.contains(line)).map(|line| format!("lacks `{line}`")))?;
-        let finding = Finding::error("firmware-drift", format!("the pin header differs from the schematic: it {difference}"));
+        let difference =
+            stale.or_else(|| fresh.iter().find(|line| !old.contains(line)).map(|line| format!("lacks `{line}`")))?;
+        let finding =
+            Finding::error("firmware-drift", format!("the pin header differs from the schematic: it {difference}"));
         Some(finding.file(&path).subject(path).fix("if the schematic is right, run `pipeline sync`"))
     });
     drifted.collect()

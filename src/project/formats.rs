@@ -11,10 +11,15 @@ pub fn junit(summary: &Summary) -> String {
     let cases = summary.steps.iter().map(|(project, step, compared)| {
         let (errors, others): (Vec<_>, Vec<_>) = compared.new.iter().partition(|finding| finding.is_error());
         let listed = |findings: &[&Finding]| escaped(&findings.iter().join("\n"));
-        let failure = errors.first().map(|first| format!("<failure message=\"{}\">{}</failure>", escaped(&first.message), listed(&errors)));
+        let failure = errors
+            .first()
+            .map(|first| format!("<failure message=\"{}\">{}</failure>", escaped(&first.message), listed(&errors)));
         let remarks = (!others.is_empty()).then(|| format!("<system-out>{}</system-out>", listed(&others)));
         let body = [failure, remarks].into_iter().flatten().join("");
-        (!errors.is_empty(), format!("    <testcase classname=\"{}\" name=\"{step}\">{body}</testcase>\n", escaped(project)))
+        (
+            !errors.is_empty(),
+            format!("    <testcase classname=\"{}\" name=\"{step}\">{body}</testcase>\n", escaped(project)),
+        )
     });
     let (failed, cases): (Vec<_>, String) = cases.unzip();
     format!(
@@ -26,7 +31,8 @@ pub fn junit(summary: &Summary) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    let allowed = |letter: &char| (*letter == '\n' || !letter.is_control()) && !matches!(letter, '\u{fffe}' | '\u{ffff}');
+    let allowed =
+        |letter: &char| (*letter == '\n' || !letter.is_control()) && !matches!(letter, '\u{fffe}' | '\u{ffff}');
     let text: String = text.chars().filter(allowed).collect();
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
@@ -36,7 +42,8 @@ pub fn sarif(summary: &Summary) -> Value {
     let result = |project: &str, finding: &Finding| {
         let file = finding.file.clone().unwrap_or_else(|| format!("{project}.kicad_sch"));
         let path = summary.folder.join(file).to_string_lossy().replace('\\', "/");
-        let location = json!({"artifactLocation": {"uri": uri(&path)}, "region": {"startLine": finding.line.unwrap_or(1)}});
+        let location =
+            json!({"artifactLocation": {"uri": uri(&path)}, "region": {"startLine": finding.line.unwrap_or(1)}});
         json!({
             "ruleId": finding.code,
             "level": finding.severity,
@@ -45,8 +52,12 @@ pub fn sarif(summary: &Summary) -> Value {
             "partialFingerprints": {"identity/v1": finding.identity()},
         })
     };
-    let results = summary.steps.iter().flat_map(|(project, _, compared)| compared.new.iter().map(|finding| result(project, finding)));
-    let rules: Vec<_> = summary.new_findings().map(|finding| &finding.code).unique().map(|code| json!({"id": code})).collect();
+    let results = summary
+        .steps
+        .iter()
+        .flat_map(|(project, _, compared)| compared.new.iter().map(|finding| result(project, finding)));
+    let rules: Vec<_> =
+        summary.new_findings().map(|finding| &finding.code).unique().map(|code| json!({"id": code})).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

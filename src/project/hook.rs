@@ -21,10 +21,17 @@ impl Hook {
     pub fn of(folder: &Path) -> Option<Self> {
         let ask = |question: &[&str]| {
             let output = Command::new("git").arg("-C").arg(folder).arg("rev-parse").args(question).output().ok()?;
-            Some(String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?.trim_end_matches('\n').to_owned())
+            Some(
+                String::from_utf8(output.stdout)
+                    .ok()
+                    .filter(|_| output.status.success())?
+                    .trim_end_matches('\n')
+                    .to_owned(),
+            )
         };
         let (path, prefix) = (ask(&["--git-path", "hooks/pre-commit"])?, ask(&["--show-prefix"])?);
-        let program = if which::which("pipeline").is_ok() { "pipeline".into() } else { std::env::current_exe().ok()? };
+        let program =
+            if which::which("pipeline").is_ok() { "pipeline".into() } else { std::env::current_exe().ok()? };
         let line = format!("{} check {} || exit", quoted(program.to_str()?), quoted(&format!("./{prefix}")));
         Some(Self { path: folder.join(path), line })
     }
@@ -38,9 +45,17 @@ impl Hook {
         if self.is_installed() {
             return Ok(());
         }
-        let old = if self.path.exists() { std::fs::read_to_string(&self.path).unwrap_or_default() } else { format!("#!/bin/sh\n{MARK}\n") };
+        let old = if self.path.exists() {
+            std::fs::read_to_string(&self.path).unwrap_or_default()
+        } else {
+            format!("#!/bin/sh\n{MARK}\n")
+        };
         if !old.contains(MARK) {
-            return Err(Error::Input(format!("{} exists already; add this line to it: {}", self.path.display(), self.line)));
+            return Err(Error::Input(format!(
+                "{} exists already; add this line to it: {}",
+                self.path.display(),
+                self.line
+            )));
         }
         files::write_atomic(&self.path, format!("{old}{}\n", self.line).as_bytes())?;
         #[cfg(unix)]

@@ -20,7 +20,8 @@ const LIBRARY_FILES: [&str; 4] = ["kicad_sym", "kicad_mod", "lib", "dcm"];
 
 /// Found by pattern and not by parsing, so that an unchanged project costs little more than its reading.
 static LINK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)\(property\s+"(Sheetfile|Sheet file|Sim\.Library)"\s+("(?:[^"\\]|\\.)*")"#).expect("a valid pattern")
+    Regex::new(r#"(?-u)\(property\s+"(Sheetfile|Sheet file|Sim\.Library)"\s+("(?:[^"\\]|\\.)*")"#)
+        .expect("a valid pattern")
 });
 
 impl Project {
@@ -46,13 +47,16 @@ impl Project {
         for top in top_level(&settings, &root) {
             read_sheets(folder, &top, &mut project.files)?;
         }
-        for frame in ["schematic", "pcbnew"].iter().filter_map(|editor| settings[editor]["page_layout_descr_file"].as_str()) {
+        for frame in
+            ["schematic", "pcbnew"].iter().filter_map(|editor| settings[editor]["page_layout_descr_file"].as_str())
+        {
             project.add_if(&resolve(&root, frame), |path| path.ends_with(".kicad_wks"))?;
         }
         for table in ["sym-lib-table", "fp-lib-table"] {
             project.add(table)?;
             for library in local_libraries(table, project.files.text(table).unwrap_or_default()) {
-                project.add_if(&library, |path| path.rsplit('.').next().is_some_and(|end| LIBRARY_FILES.contains(&end)))?;
+                project
+                    .add_if(&library, |path| path.rsplit('.').next().is_some_and(|end| LIBRARY_FILES.contains(&end)))?;
             }
         }
         if is_main {
@@ -84,7 +88,15 @@ fn below(folder: &Path, path: &str, depth: usize) -> impl Iterator<Item = String
     let entries = WalkDir::new(&top).max_depth(depth).into_iter().flatten();
     entries.filter_map(move |entry| {
         let parts = entry.path().strip_prefix(&top).ok()?.iter().map(|part| part.to_str());
-        Some([Some(path.as_str())].into_iter().chain(parts).collect::<Option<Vec<_>>>()?.join("/").trim_start_matches('/').to_owned())
+        Some(
+            [Some(path.as_str())]
+                .into_iter()
+                .chain(parts)
+                .collect::<Option<Vec<_>>>()?
+                .join("/")
+                .trim_start_matches('/')
+                .to_owned(),
+        )
     })
 }
 
@@ -101,7 +113,9 @@ fn read_sheets(folder: &Path, root: &str, files: &mut Files) -> Result<()> {
         if files.0.len() > MAX_SHEET_FILES {
             return Err(Error::reading(&folder.join(root), format!("it has more than {MAX_SHEET_FILES} sheet files")));
         }
-        let Some(content) = files.get(&path).is_none().then(|| read(folder, &path)).transpose()?.flatten() else { continue };
+        let Some(content) = files.get(&path).is_none().then(|| read(folder, &path)).transpose()?.flatten() else {
+            continue;
+        };
         for link in LINK.captures_iter(&content) {
             let quoted = String::from_utf8_lossy(&link[2]);
             let name = sexpr::parse_all(&quoted).ok().and_then(|nodes| nodes.first()?.as_text()).unwrap_or_default();

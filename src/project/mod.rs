@@ -48,7 +48,8 @@ impl Project {
     /// The content of requirements.toml, which is empty if there is no such file.
     pub fn requirements(&self) -> Result<RequirementsFile> {
         let path = self.folder.join(requirements::FILE_NAME);
-        self.text(requirements::FILE_NAME).map_or_else(|| Ok(RequirementsFile::default()), |text| RequirementsFile::parse(&text, &path))
+        self.text(requirements::FILE_NAME)
+            .map_or_else(|| Ok(RequirementsFile::default()), |text| RequirementsFile::parse(&text, &path))
     }
 
     /// One of the files that people type, without its byte-order mark.

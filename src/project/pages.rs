@@ -8,8 +8,18 @@ use crate::rules::Analysis;
 use crate::{Error, Result};
 
 /// The new content of each page and pin file that would change. What people wrote on a page stays.
-pub fn updated_pages(project: &Project, analysis: &Analysis, file: &RequirementsFile, verdicts: &[Verdict]) -> Result<Files> {
-    let notes = Notes { title: project.name.clone(), waivers: file.waivers.clone(), facts: file.facts.clone(), ..Notes::default() };
+pub fn updated_pages(
+    project: &Project,
+    analysis: &Analysis,
+    file: &RequirementsFile,
+    verdicts: &[Verdict],
+) -> Result<Files> {
+    let notes = Notes {
+        title: project.name.clone(),
+        waivers: file.waivers.clone(),
+        facts: file.facts.clone(),
+        ..Notes::default()
+    };
     let mut updated = Files::default();
     for (path, fresh) in documents::generate(analysis, &file.requirements, verdicts, &notes).iter() {
         let refuse = |cause: String| Error::reading(&project.folder.join(path), cause);

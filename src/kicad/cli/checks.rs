@@ -73,7 +73,9 @@ pub async fn netlist(sandbox: &Sandbox, files: &Files, root: &str) -> Result<Net
     let mut circuit = netlist::circuit(&export);
     // The netlist names no library for a symbol that was changed in the schematic; its sheet does.
     let placed = hierarchy.sheets.values().flat_map(|sheet| &sheet.symbols);
-    let origins = placed.flat_map(|(uuid, id)| listed.get(uuid.as_str()).into_iter().flatten().map(move |reference| (&**reference, id)));
+    let origins = placed.flat_map(|(uuid, id)| {
+        listed.get(uuid.as_str()).into_iter().flatten().map(move |reference| (&**reference, id))
+    });
     let origins: HashMap<_, _> = origins.collect();
     for part in circuit.parts.iter_mut().filter(|part| part.library().is_empty()) {
         origins.get(part.reference.as_str()).inspect(|id| part.symbol.clone_from(id));

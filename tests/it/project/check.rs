@@ -40,7 +40,10 @@ async fn a_sheet_above_the_folder_is_checked_and_a_missing_one_named() {
     let mut files = support::demo("complex_hierarchy").await;
     files.0.remove("complex_hierarchy.kicad_pcb");
     let sheet = files.0.remove("ampli_ht.kicad_sch").unwrap();
-    let root = files.text("complex_hierarchy.kicad_sch").unwrap().replace("\"ampli_ht.kicad_sch", "\"../shared/ampli_ht.kicad_sch");
+    let root = files
+        .text("complex_hierarchy.kicad_sch")
+        .unwrap()
+        .replace("\"ampli_ht.kicad_sch", "\"../shared/ampli_ht.kicad_sch");
     files.insert("complex_hierarchy.kicad_sch", root);
     let mut files = Files(files.0.into_iter().map(|(path, content)| (format!("board/{path}"), content)).collect());
     files.insert("shared/ampli_ht.kicad_sch", sheet);
@@ -55,7 +58,11 @@ async fn a_sheet_above_the_folder_is_checked_and_a_missing_one_named() {
 #[tokio::test]
 async fn a_time_limit_makes_the_check_incomplete() {
     let project = Project::load(folder_with(&valve_amplifier().await).path()).unwrap();
-    let sandbox = support::own_sandbox(&pipeline::sandbox::Settings { command_seconds: 0, ..support::settings().sandbox });
+    let sandbox =
+        support::own_sandbox(&pipeline::sandbox::Settings { command_seconds: 0, ..support::settings().sandbox });
     let checked = Checker::new(&support::settings(), &sandbox).unwrap().check(&project).await.unwrap();
-    assert!(checked.is_incomplete() && checked.findings().all(|finding| finding.code == "check-incomplete"), "{checked:?}");
+    assert!(
+        checked.is_incomplete() && checked.findings().all(|finding| finding.code == "check-incomplete"),
+        "{checked:?}"
+    );
 }

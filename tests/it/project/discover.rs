@@ -6,7 +6,10 @@ use pipeline::sandbox::KICAD_FOLDER;
 use crate::support::{self, folder_with};
 
 fn sheet(children: &[&str]) -> String {
-    format!("(kicad_sch {})", children.iter().map(|file| format!("(sheet (property \"Sheetfile\" \"{file}\"))")).collect::<String>())
+    format!(
+        "(kicad_sch {})",
+        children.iter().map(|file| format!("(sheet (property \"Sheetfile\" \"{file}\"))")).collect::<String>()
+    )
 }
 
 fn layout(files: &[(&str, &str)]) -> tempfile::TempDir {
@@ -24,7 +27,9 @@ fn the_root_is_the_sheet_that_no_other_places() {
     assert_eq!(names(layout(&files).path()), ["top"]);
 
     // Opening a sub-sheet by itself leaves a project file beside it.
-    let folder = layout(&[&files[..], &[("hw/a.kicad_pro", "{}"), ("hw/top.kicad_pro", "{}"), ("hw/old.kicad_sch", &leaf)]].concat());
+    let folder = layout(
+        &[&files[..], &[("hw/a.kicad_pro", "{}"), ("hw/top.kicad_pro", "{}"), ("hw/old.kicad_sch", &leaf)]].concat(),
+    );
     assert_eq!(names(folder.path()), ["top"]);
     assert_eq!(names(&folder.path().join("hw/a.kicad_sch")), ["top"]);
 }
@@ -32,7 +37,10 @@ fn the_root_is_the_sheet_that_no_other_places() {
 #[test]
 fn no_project_or_several_folders_of_them_is_bad_input() {
     let leaf = sheet(&[]);
-    for (files, hint) in [(vec![("a.txt", "")], "no KiCad project"), (vec![("a/x.kicad_sch", &*leaf), ("b/y.kicad_sch", &leaf)], "name one")] {
+    for (files, hint) in [
+        (vec![("a.txt", "")], "no KiCad project"),
+        (vec![("a/x.kicad_sch", &*leaf), ("b/y.kicad_sch", &leaf)], "name one"),
+    ] {
         let error = Project::load(layout(&files).path()).unwrap_err();
         assert!(error.exit_code() == 2 && error.to_string().contains(hint), "{error}");
     }
@@ -51,7 +59,8 @@ async fn every_demo_file_is_read_and_written_back_unchanged() {
         let kinds = ["kicad_sch", "kicad_pcb", "kicad_sym", "kicad_mod", "kicad_dru", "kicad_wks", "-lib-table"];
         if kinds.iter().any(|kind| path.ends_with(kind)) {
             let text = str::from_utf8(&content).unwrap_or_else(|cause| panic!("{path}: {cause}"));
-            let (mut patch, nodes) = (Patch::new(text), sexpr::parse_all(text).unwrap_or_else(|cause| panic!("{path}: {cause}")));
+            let (mut patch, nodes) =
+                (Patch::new(text), sexpr::parse_all(text).unwrap_or_else(|cause| panic!("{path}: {cause}")));
             nodes.iter().flat_map(|node| node.items()).for_each(|item| patch.replace(item, item.source()));
             assert!(patch.apply() == text, "{path} changed");
             count += 1;

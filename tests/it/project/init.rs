@@ -38,13 +38,21 @@ async fn only_new_errors_fail_after_init() {
     support::pipeline(folder).arg("check").env("DOCKER_HOST", nowhere).assert().success();
 
     edit(&mut files, SCHEMATIC, "(no_connect", "(junction");
-    edit(&mut files, BOARD, "(segment", "(segment (start 120 100) (end 170 130) (width 1) (layer \"B.Cu\") (net 1)) (segment");
+    edit(
+        &mut files,
+        BOARD,
+        "(segment",
+        "(segment (start 120 100) (end 170 130) (width 1) (layer \"B.Cu\") (net 1)) (segment",
+    );
     files.write_to(folder).unwrap();
     assert_eq!(pipeline_json(folder, &["init"]).0, 0);
     assert_eq!(read(folder).get("pipeline.baseline.toml"), files.get("pipeline.baseline.toml"));
     let (code, after) = pipeline_json(folder, &["check", "--junit", "j.xml", "--sarif", "s.json"]);
     let codes = error_codes(&after);
-    assert!(code == 1 && after["baselined"].as_u64() > Some(0) && codes.iter().any(|code| code.starts_with("drc-")), "{after}");
+    assert!(
+        code == 1 && after["baselined"].as_u64() > Some(0) && codes.iter().any(|code| code.starts_with("drc-")),
+        "{after}"
+    );
     assert_eq!(codes.iter().filter(|code| **code == "erc-pin-not-connected").count(), 1);
     let reports = read(folder);
     assert!(reports.text("j.xml").unwrap().contains("name=\"erc\"><failure message=\"Pin not connected"));
