@@ -14,6 +14,7 @@ pub const FILE_NAME: &str = "pipeline.settings.toml";
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// The folder whose `pipeline.toml`, `agents/`, `prompts/`, `docker/` and `data/` files replace ours.
+    /// Without it, the working folder's graph, agents and prompts do.
     pub overrides: Option<PathBuf>,
     /// Where the catalog's index and other results that can be made again are kept.
     pub cache: Option<PathBuf>,
@@ -21,16 +22,21 @@ pub struct Settings {
     pub sandbox: sandbox::Settings,
     pub catalog: catalog::Settings,
     pub layout: board::Settings,
+    #[serde(skip)]
+    pub folder: PathBuf,
 }
 
 impl Settings {
     pub fn load(folder: &Path) -> Result<Self> {
         let personal = dirs::config_dir().map(|config| config.join("pipeline").join(FILE_NAME));
-        let mut builder = Config::builder();
+        let (mut builder, mut local) = (Config::builder(), Self::default());
         for path in personal.into_iter().chain([folder.join(FILE_NAME)]).filter(|path| path.exists()) {
             let text = files::read_text(&path, 1 << 20)?;
             // Parsed alone first, so that a mistake is reported with its file and line.
-            toml::from_str::<Self>(&text).map_err(|cause| Error::reading(&path, cause))?;
+            let parsed = toml::from_str::<Self>(&text).map_err(|cause| Error::reading(&path, cause))?;
+            if path.parent() == Some(folder) {
+                local = parsed;
+            }
             builder = builder.add_source(File::from_str(&text, FileFormat::Toml));
         }
         // Other tools set PIPELINE_ID and the like, so only variables that name a setting count.
@@ -44,12 +50,16 @@ impl Settings {
             .build()
             .and_then(Config::try_deserialize)
             .map_err(|cause| Error::Input(format!("a PIPELINE_* variable is wrong: {cause}")))?;
-        settings.overrides.get_or_insert_with(|| folder.to_owned());
+        settings.model.distrust(&local.model);
+        settings.folder = folder.to_owned();
         Ok(settings)
     }
 
     pub fn assets(&self) -> Assets {
-        Assets::new(self.overrides.clone())
+        match &self.overrides {
+            None if self.folder != Path::new("") => Assets::in_working_folder(self.folder.clone()),
+            named => Assets::new(named.clone()),
+        }
     }
 
     pub fn cache_folder(&self) -> PathBuf {

@@ -1,27 +1,54 @@
 //! The command line: one file per command.
 
 mod batch;
+mod build;
 mod check;
 mod doctor;
 mod export;
+mod graph;
 mod init;
 mod parts;
+mod record;
+mod replay;
+mod resume;
 mod route;
+mod run;
+mod show;
 mod sync;
+mod terminal;
 
+use std::io::Write;
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
 
-use crate::Result;
+use crate::circuit::Severity;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
+use crate::session::Services;
 use crate::settings::Settings;
+use crate::{Error, Result};
+use terminal::Terminal;
+
+/// As shells report a command that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
 
 /// What every command is given.
 pub struct App {
     pub settings: Settings,
     pub progress: Progress,
+    terminal: Arc<Terminal>,
+}
+
+impl App {
+    fn services(&self) -> Result<Services> {
+        let terminal = self.terminal.clone();
+        let mut services = Services::new(self.settings.clone(), self.progress.clone())?;
+        services.user = Some(Arc::new(move |text| terminal.ask(text)));
+        Ok(services)
+    }
 }
 
 #[derive(Debug, Parser)]
@@ -36,48 +63,111 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Turn a brief into a KiCad project
+    Run(run::Args),
+    /// Turn a SKiDL script into a KiCad project, with no model
+    Build(build::Args),
+    /// Go on with a run that stopped or waits for an answer
+    Resume(resume::Args),
+    /// Run a record again, whole or from one stage
+    Replay(replay::Args),
+    /// Print a run's stages, or one stage's inputs, prompts, answers and findings
+    Show(show::Args),
+    /// Save a run's answers beside its brief, for `--model recorded`
+    Record(record::Args),
     /// Run many briefs at once
     Batch(batch::Args),
-    /// Check a KiCad project, with no model
-    Check(check::Args),
-    /// Name what is missing on this machine and how to fix it
-    Doctor(doctor::Args),
-    /// Write a supplier's BOM or the fab package
-    Export(export::Args),
-    /// Write docs, requirements and a baseline for an existing project
-    Init(init::Args),
+    /// Check the stage graph and draw it
+    Graph(graph::Args),
     /// Search KiCad's symbols and footprints
     Parts(parts::Args),
     /// Route a KiCad board under its own rules
     Route(route::Args),
+    /// Write docs, requirements and a baseline for an existing project
+    Init(init::Args),
+    /// Check a KiCad project, with no model
+    Check(check::Args),
     /// Bring the docs back in line with the KiCad files
     Sync(sync::Args),
+    /// Write a supplier's BOM or the fab package
+    Export(export::Args),
+    /// Name what is missing on this machine and how to fix it
+    Doctor(doctor::Args),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
-async fn dispatch(command: Command) -> Result<Outcome> {
-    let progress = Progress::new(|event| eprintln!("{event:?}"));
-    let app = App { settings: Settings::load(".".as_ref())?, progress };
+async fn dispatch(command: Command, terminal: Arc<Terminal>) -> Result<Outcome> {
+    let shown = terminal.clone();
+    let app = App { settings: Settings::load(".".as_ref())?, progress: Progress::new(move |event| shown.show(event)), terminal };
     match command {
+        Command::Run(args) => run::run(args, &app).await,
+        Command::Build(args) => build::run(args, &app).await,
+        Command::Resume(args) => resume::run(args, &app).await,
+        Command::Replay(args) => replay::run(args, &app).await,
+        Command::Show(args) => show::run(args),
+        Command::Record(args) => record::run(args),
         Command::Batch(args) => batch::run(args, &app).await,
-        Command::Check(args) => check::run(args, &app).await,
-        Command::Doctor(args) => doctor::run(args, &app).await,
-        Command::Export(args) => export::run(args, &app).await,
-        Command::Init(args) => init::run(args, &app).await,
+        Command::Graph(args) => graph::run(args, &app),
         Command::Parts(args) => parts::run(args, &app).await,
         Command::Route(args) => route::run(args, &app).await,
+        Command::Init(args) => init::run(args, &app).await,
+        Command::Check(args) => check::run(args, &app).await,
         Command::Sync(args) => sync::run(args, &app).await,
+        Command::Export(args) => export::run(args, &app).await,
+        Command::Doctor(args) => doctor::run(args, &app).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "pipeline", &mut script);
+            Ok(Outcome::ok(String::from_utf8_lossy(&script)))
+        }
     }
 }
 
-#[tokio::main]
-pub async fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let outcome = dispatch(cli.command).await.unwrap_or_else(Outcome::from);
-    if cli.json {
-        println!("{:#}", outcome.to_json());
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) if usage.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            return print(&Error::Input(usage.to_string()).into(), true);
+        }
+        Err(usage) => usage.exit(),
+    };
+    // Only our own events: a library's could hold a request's headers.
+    let level = std::env::var("PIPELINE_LOG").unwrap_or("warn".into());
+    let filter = EnvFilter::new(format!("pipeline={}", level.parse().unwrap_or(tracing::Level::WARN)));
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    let runtime = match tokio::runtime::Runtime::new() {
+        Ok(runtime) => runtime,
+        Err(cause) => return print(&Error::Environment(format!("cannot start: {cause}")).into(), cli.json),
+    };
+    let terminal = Arc::new(Terminal::new());
+    let outcome = runtime.block_on(async {
+        tokio::select! {
+            outcome = Box::pin(dispatch(cli.command, terminal.clone())) => outcome.unwrap_or_else(Outcome::from),
+            Ok(()) = tokio::signal::ctrl_c() => {
+                Outcome { exit_code: INTERRUPTED, ..Outcome::ok("interrupted; a run goes on with `pipeline resume DIR`") }
+            }
+        }
+    });
+    terminal.clear();
+    // Does not wait for a router that Ctrl-C has abandoned.
+    runtime.shutdown_background();
+    print(&outcome, cli.json)
+}
+
+fn print(outcome: &Outcome, json: bool) -> ExitCode {
+    // A closed pipe, as with `| head`, is no failure of ours.
+    let _ = if json {
+        writeln!(std::io::stdout(), "{:#}", outcome.to_json())
     } else {
-        outcome.findings.iter().for_each(|finding| println!("{finding}"));
-        println!("{}", outcome.text);
-    }
+        // Errors come last, next to the verdict.
+        let in_order = [Severity::Note, Severity::Warning, Severity::Error].into_iter();
+        let findings = in_order.flat_map(|severity| outcome.findings.iter().filter(move |finding| finding.severity == severity));
+        let text: String = findings.map(|finding| format!("{finding}\n")).collect();
+        match outcome.status() {
+            "error" => writeln!(std::io::stderr(), "{}", terminal::plain(&format!("{text}error: {}", outcome.text))),
+            _ => writeln!(std::io::stdout(), "{}", terminal::plain(&(text + &outcome.text))),
+        }
+    };
     outcome.exit_code.into()
 }
