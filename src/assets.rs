@@ -81,7 +81,8 @@ impl Assets {
         let (top, rest) = folder.split_once('/').unwrap_or((folder, ""));
         let ours = top_folder(top).and_then(|dir| if rest.is_empty() { Some(dir) } else { dir.get_dir(rest) });
         let ours = ours.into_iter().flat_map(Dir::files).map(|file| file.path().to_owned());
-        let theirs = self.folder_for(folder).and_then(|root| root.join(folder).read_dir().ok()).into_iter().flatten().flatten();
+        let theirs =
+            self.folder_for(folder).and_then(|root| root.join(folder).read_dir().ok()).into_iter().flatten().flatten();
         ours.chain(theirs.map(|entry| entry.path()).filter(|path| path.is_file()))
             .filter_map(|path| Some(format!("{folder}/{}", path.file_name()?.to_str()?)))
             .collect()

@@ -4,8 +4,10 @@
 pub mod agent;
 pub mod assets;
 pub mod batch;
+pub mod bench;
 pub mod board;
 pub mod catalog;
+pub mod change;
 pub mod circuit;
 pub mod cli;
 pub mod documents;
@@ -17,6 +19,7 @@ pub mod geometry;
 pub mod graph;
 pub mod kicad;
 pub mod knowledge;
+pub mod mcp;
 pub mod model;
 pub mod outcome;
 pub mod progress;

@@ -23,7 +23,12 @@ pub struct Question {
 
 /// Finds a question's reply, in the record or from a model.
 pub trait Respondent: Sync {
-    fn reply<'a>(&'a self, agent: &'a Agent, max_output_tokens: u32, question: Question) -> BoxFuture<'a, Result<Reply>>;
+    fn reply<'a>(
+        &'a self,
+        agent: &'a Agent,
+        max_output_tokens: u32,
+        question: Question,
+    ) -> BoxFuture<'a, Result<Reply>>;
 }
 
 /// What a stage makes of an answer: its result, or complaints for the model.
@@ -39,7 +44,10 @@ fn with_tools(answer: &Value, tools: Vec<Value>) -> Value {
     let mut options = answer["anyOf"].as_array().cloned().unwrap_or_else(|| vec![answer.clone()]);
     if !tools.is_empty() {
         let description = "In place of a final answer. Make all the calls that you need at once; you are asked again with their results.";
-        options.push(object([("tool_calls", json!({"type": "array", "description": description, "items": {"anyOf": tools}}))]));
+        options.push(object([(
+            "tool_calls",
+            json!({"type": "array", "description": description, "items": {"anyOf": tools}}),
+        )]));
     }
     object([("answer", json!({"anyOf": options}))])
 }
@@ -64,33 +72,52 @@ impl Agent {
             let offered = if tool_turns < self.file.max_tool_turns { tools.as_slice() } else { &[] };
             let schemas = offered.iter().map(Tool::schema).try_collect().map_err(Error::Input)?;
             let schema = if wrapped { with_tools(&self.answer, schemas) } else { self.answer.clone() };
-            let question = Question { instructions: instructions.clone(), input: format!("{input}{rejection}"), schema: schema.clone() };
+            let question = Question {
+                instructions: instructions.clone(),
+                input: format!("{input}{rejection}"),
+                schema: schema.clone(),
+            };
             let reply = respondent.reply(self, self.file.max_output_tokens, question).await?;
             if reply.ending == Ending::Refused {
                 let message = format!("the model declined to answer as `{}`: {}", self.name, reply.text);
                 return Err(Error::Environment(message));
             }
-            let complaints = match parse_answer(&reply, &schema).map(|mut value| if wrapped { value["answer"].take() } else { value }) {
+            let complaints = match parse_answer(&reply, &schema)
+                .map(|mut value| if wrapped { value["answer"].take() } else { value })
+            {
                 Err(complaint) => vec![complaint],
                 Ok(answer) => match answer["tool_calls"].as_array().filter(|_| !offered.is_empty()) {
-                    Some(calls) if !(1..=MAX_TOOL_CALLS).contains(&calls.len()) => vec![format!("Make from 1 to {MAX_TOOL_CALLS} tool calls.")],
+                    Some(calls) if !(1..=MAX_TOOL_CALLS).contains(&calls.len()) => {
+                        vec![format!("Make from 1 to {MAX_TOOL_CALLS} tool calls.")]
+                    }
                     Some(calls) => {
                         for call in calls {
-                            let tool = offered.iter().find(|tool| call["tool"] == tool.name).expect("the schema names only these");
-                            input += &format!("\n\n## You called {call}\n\n{}", tool.call(call.clone()).await?.trim_end());
+                            let tool = offered
+                                .iter()
+                                .find(|tool| call["tool"] == tool.name)
+                                .expect("the schema names only these");
+                            input +=
+                                &format!("\n\n## You called {call}\n\n{}", tool.call(call.clone()).await?.trim_end());
                         }
                         tool_turns += 1;
                         continue;
                     }
-                    None => match serde_json::from_value(answer).map_err(|cause| vec![cause.to_string()]).and_then(&mut judge) {
+                    None => match serde_json::from_value(answer)
+                        .map_err(|cause| vec![cause.to_string()])
+                        .and_then(&mut judge)
+                    {
                         Ok(result) => return Ok(result),
                         Err(complaints) => complaints,
                     },
                 },
             };
             if reasks == self.file.max_reasks {
-                let findings = complaints.into_iter().map(|complaint| Finding::error("answer-rejected", complaint)).collect();
-                return Err(Error::Failed { message: format!("`{}` gave no usable answer in {} tries", self.name, reasks + 1), findings });
+                let findings =
+                    complaints.into_iter().map(|complaint| Finding::error("answer-rejected", complaint)).collect();
+                return Err(Error::Failed {
+                    message: format!("`{}` gave no usable answer in {} tries", self.name, reasks + 1),
+                    findings,
+                });
             }
             reasks += 1;
             // Repeating a cut-off answer would only invite the same again.

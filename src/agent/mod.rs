@@ -24,7 +24,8 @@ use crate::{Error, Result};
 
 /// Above this line a prompt is the same for every run, so that providers cache it.
 const DIVIDER: &str = "\n--- input ---\n";
-static INCLUDE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\{%-?\s*include\s+["']([^"']+)"#).expect("a valid pattern"));
+static INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\{%-?\s*include\s+["']([^"']+)"#).expect("a valid pattern"));
 const MAX_TURNS: u32 = 50;
 
 /// A job that a stage gives to an agent.
@@ -99,18 +100,24 @@ impl Agent {
         let fault = |path: &str, why: String| Error::Input(format!("{path}: {why}"));
         let file: AgentFile = toml::from_str(&assets.text(&path)?).map_err(|cause| fault(&path, cause.to_string()))?;
         if let Some(unknown) = file.tools.iter().find(|tool| !slot.tools.contains(&tool.as_str())) {
-            return Err(fault(&path, format!("this stage has no tool `{unknown}`; it has [{}]", slot.tools.join(", "))));
+            return Err(fault(
+                &path,
+                format!("this stage has no tool `{unknown}`; it has [{}]", slot.tools.join(", ")),
+            ));
         }
         if file.max_tool_turns.max(file.max_reasks) > MAX_TURNS {
             return Err(fault(&path, format!("max_tool_turns and max_reasks are at most {MAX_TURNS}")));
         }
         let answer = match (&slot.answer, &file.schema) {
             (Some(schema), None) => schema.clone(),
-            (None, Some(schema)) => serde_json::from_str(&assets.text(schema)?).map_err(|cause| fault(schema, cause.to_string()))?,
+            (None, Some(schema)) => {
+                serde_json::from_str(&assets.text(schema)?).map_err(|cause| fault(schema, cause.to_string()))?
+            }
             (Some(_), Some(_)) => return Err(fault(&path, "this stage has its own schema; remove `schema`".into())),
             (None, None) => return Err(fault(&path, "`schema` must name the JSON schema of the answer".into())),
         };
-        let answer = conversation::strict_answer(answer).map_err(|why| fault(file.schema.as_ref().unwrap_or(&path), why))?;
+        let answer =
+            conversation::strict_answer(answer).map_err(|why| fault(file.schema.as_ref().unwrap_or(&path), why))?;
         let templates = templates(assets, &file.prompt, &slot.variables)?;
         Ok(Self { name: name.to_owned(), file, templates, answer })
     }
@@ -135,7 +142,10 @@ fn templates(assets: &Assets, path: &str, variables: &BTreeSet<String>) -> Resul
     let (instructions, input) = text.split_once(DIVIDER).unwrap_or(("", &text));
     // Blank lines stand in for the first half, so that errors have the file's line numbers.
     let above = "\n".repeat(text.lines().count() - input.lines().count());
-    let mut sources = vec![("instructions".to_owned(), path.to_owned(), instructions.to_owned()), ("input".to_owned(), path.to_owned(), above + input)];
+    let mut sources = vec![
+        ("instructions".to_owned(), path.to_owned(), instructions.to_owned()),
+        ("input".to_owned(), path.to_owned(), above + input),
+    ];
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     templates.add_filter("json", |value: minijinja::Value| serde_json::json!(value).to_string());
@@ -143,12 +153,16 @@ fn templates(assets: &Assets, path: &str, variables: &BTreeSet<String>) -> Resul
         templates.add_template_owned(name.clone(), source.clone()).map_err(|cause| {
             Error::Input(format!("{path}:{}: {}", cause.line().unwrap_or(1), cause.detail().unwrap_or("bad template")))
         })?;
-        let used = templates.get_template(&name).map(|template| template.undeclared_variables(false)).unwrap_or_default();
-        let is_known = |name: &String| variables.contains(name) || templates.globals().any(|(global, _)| global == name);
+        let used =
+            templates.get_template(&name).map(|template| template.undeclared_variables(false)).unwrap_or_default();
+        let is_known =
+            |name: &String| variables.contains(name) || templates.globals().any(|(global, _)| global == name);
         if let Some(unknown) = used.into_iter().sorted().find(|name| !is_known(name)) {
             let line = source.lines().position(|line| line.contains('{') && line.contains(&unknown)).unwrap_or(0) + 1;
             let known = variables.iter().join(", ");
-            return Err(Error::Input(format!("{path}:{line}: the variable `{unknown}` is undefined; there are {known}")));
+            return Err(Error::Input(format!(
+                "{path}:{line}: the variable `{unknown}` is undefined; there are {known}"
+            )));
         }
         // Read now, so that a missing file is found at loading and the record keeps the user's.
         for included in INCLUDE.captures_iter(&source).map(|include| include[1].to_owned()) {
@@ -170,7 +184,8 @@ fn strict_part(mut schema: Value) -> Result<Value, String> {
 }
 
 fn object<'a>(properties: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-    let properties: serde_json::Map<_, _> = properties.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
+    let properties: serde_json::Map<_, _> =
+        properties.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
     let required = properties.keys().collect_vec();
     serde_json::json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }

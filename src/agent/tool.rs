@@ -33,8 +33,13 @@ impl<'a> Tool<'a> {
 
     pub(super) fn schema(&self) -> Result<Value, String> {
         let arguments = strict_part((self.arguments)())?;
-        let properties = arguments["properties"].as_object().into_iter().flatten().map(|(name, schema)| (name.as_str(), schema.clone()));
-        let mut schema = object([("tool", json!({"type": "string", "enum": [self.name]}))].into_iter().chain(properties));
+        let properties = arguments["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, schema)| (name.as_str(), schema.clone()));
+        let mut schema =
+            object([("tool", json!({"type": "string", "enum": [self.name]}))].into_iter().chain(properties));
         schema["description"] = arguments["description"].as_str().unwrap_or_default().into();
         Ok(schema)
     }

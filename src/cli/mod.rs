@@ -1,12 +1,15 @@
 //! The command line: one file per command.
 
 mod batch;
+mod bench;
 mod build;
+mod change;
 mod check;
 mod doctor;
 mod export;
 mod graph;
 mod init;
+mod mcp;
 mod parts;
 mod record;
 mod replay;
@@ -16,6 +19,7 @@ mod run;
 mod show;
 mod sync;
 mod terminal;
+mod worker;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -77,6 +81,10 @@ enum Command {
     Record(record::Args),
     /// Run many briefs at once
     Batch(batch::Args),
+    /// Serve batches from a Temporal queue
+    Worker(worker::Args),
+    /// Run a suite of tasks and grade it with no model
+    Bench(bench::Args),
     /// Check the stage graph and draw it
     Graph(graph::Args),
     /// Search KiCad's symbols and footprints
@@ -87,19 +95,28 @@ enum Command {
     Init(init::Args),
     /// Check a KiCad project, with no model
     Check(check::Args),
+    /// Change an existing project as a request says, and verify the change
+    #[command(name = "do")]
+    Change(change::Args),
     /// Bring the docs back in line with the KiCad files
     Sync(sync::Args),
     /// Write a supplier's BOM or the fab package
     Export(export::Args),
     /// Name what is missing on this machine and how to fix it
     Doctor(doctor::Args),
+    /// Serve an MCP host on standard input and output
+    Mcp(mcp::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
 
 async fn dispatch(command: Command, terminal: Arc<Terminal>) -> Result<Outcome> {
     let shown = terminal.clone();
-    let app = App { settings: Settings::load(".".as_ref())?, progress: Progress::new(move |event| shown.show(event)), terminal };
+    let app = App {
+        settings: Settings::load(".".as_ref())?,
+        progress: Progress::new(move |event| shown.show(event)),
+        terminal,
+    };
     match command {
         Command::Run(args) => run::run(args, &app).await,
         Command::Build(args) => build::run(args, &app).await,
@@ -116,6 +133,10 @@ async fn dispatch(command: Command, terminal: Arc<Terminal>) -> Result<Outcome> 
         Command::Sync(args) => sync::run(args, &app).await,
         Command::Export(args) => export::run(args, &app).await,
         Command::Doctor(args) => doctor::run(args, &app).await,
+        Command::Worker(args) => worker::run(args, &app).await,
+        Command::Change(args) => change::run(args, &app).await,
+        Command::Mcp(args) => mcp::run(args, &app).await,
+        Command::Bench(args) => bench::run(args, &app).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "pipeline", &mut script);
@@ -162,7 +183,8 @@ fn print(outcome: &Outcome, json: bool) -> ExitCode {
     } else {
         // Errors come last, next to the verdict.
         let in_order = [Severity::Note, Severity::Warning, Severity::Error].into_iter();
-        let findings = in_order.flat_map(|severity| outcome.findings.iter().filter(move |finding| finding.severity == severity));
+        let findings =
+            in_order.flat_map(|severity| outcome.findings.iter().filter(move |finding| finding.severity == severity));
         let text: String = findings.map(|finding| format!("{finding}\n")).collect();
         match outcome.status() {
             "error" => writeln!(std::io::stderr(), "{}", terminal::plain(&format!("{text}error: {}", outcome.text))),

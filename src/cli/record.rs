@@ -21,9 +21,17 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let (trace, brief) = (Trace::read(&args.dir)?, read_brief(&args.brief)?);
     if trace.output::<String>(RUN, "brief")?.as_ref() != Some(&brief) {
-        return Err(Error::Input(format!("the run in {} was not made from {}", args.dir.display(), args.brief.display())));
+        return Err(Error::Input(format!(
+            "the run in {} was not made from {}",
+            args.dir.display(),
+            args.brief.display()
+        )));
     }
-    let answers = trace.answers().map(|call| Answer { stage: call.stage.clone(), sequence: call.sequence, reply: call.reply.clone() });
+    let answers = trace.answers().map(|call| Answer {
+        stage: call.stage.clone(),
+        sequence: call.sequence,
+        reply: call.reply.clone(),
+    });
     let (answers, folder): (Vec<_>, _) = (answers.collect(), Recording::folder_beside(&args.brief));
     Recording::write(&folder, &brief, &answers)?;
     Ok(Outcome::ok(format!("Saved {} answers in {}.", answers.len(), folder.display())).with("answers", answers.len()))

@@ -38,7 +38,9 @@ pub async fn run(args: Args, app: &App) -> Result<Outcome> {
     let Args { dir, out, from, only, edited, step, model: ModelArgs { model, max_cost } } = args;
     let options = ReplayOptions { out, only: only.is_some(), from: from.or(only), edited, step, model, max_cost };
     if options.model.is_some() && options.from.is_none() {
-        return Err(Error::Input("a plain replay calls no model; with --model, name a stage by --from or --only".into()));
+        return Err(Error::Input(
+            "a plain replay calls no model; with --model, name a stage by --from or --only".into(),
+        ));
     }
     replay(&app.services()?, &dir, &options).await
 }

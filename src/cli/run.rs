@@ -54,7 +54,16 @@ impl ReachArgs {
         if let Some(seconds) = self.time_limit {
             std::sync::Arc::make_mut(&mut services.settings).layout.time_limit = seconds;
         }
-        Ok((services, Options { model: model.model, max_cost: model.max_cost, until: self.until, force: self.force, ..Options::default() }))
+        Ok((
+            services,
+            Options {
+                model: model.model,
+                max_cost: model.max_cost,
+                until: self.until,
+                force: self.force,
+                ..Options::default()
+            },
+        ))
     }
 }
 

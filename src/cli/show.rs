@@ -32,8 +32,14 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let trace = Trace::read(&args.dir)?;
     let Some(stage) = &args.stage else { return Ok(overview(&trace)) };
-    let inside = trace.steps.iter().filter(|step| !args.output && step.stage.split_once('/').is_some_and(|(top, _)| top == stage));
-    let steps = inside.chain(trace.steps_of(stage)).filter(|step| args.attempt.is_none_or(|attempt| step.attempt == attempt)).collect_vec();
+    let inside = trace
+        .steps
+        .iter()
+        .filter(|step| !args.output && step.stage.split_once('/').is_some_and(|(top, _)| top == stage));
+    let steps = inside
+        .chain(trace.steps_of(stage))
+        .filter(|step| args.attempt.is_none_or(|attempt| step.attempt == attempt))
+        .collect_vec();
     let Some(last) = steps.last() else {
         let known = trace.steps.iter().map(|step| format!("{} #{}", step.stage, step.attempt)).join(", ");
         return Err(Error::Input(format!("the run has no such step; it has {known}")));
@@ -43,7 +49,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         return Ok(Outcome::ok(format!("{output:#}")).with("output", output));
     }
     let steps: Vec<_> = steps.into_iter().map(|step| detail(&trace, step)).try_collect()?;
-    Ok(Outcome::ok(steps.iter().map(|(text, _)| text).join("\n")).with("steps", steps.iter().map(|(_, value)| value).collect_vec()))
+    Ok(Outcome::ok(steps.iter().map(|(text, _)| text).join("\n"))
+        .with("steps", steps.iter().map(|(_, value)| value).collect_vec()))
 }
 
 fn overview(trace: &Trace) -> Outcome {
@@ -51,15 +58,26 @@ fn overview(trace: &Trace) -> Outcome {
     let stages = trace.summary();
     for stage in &stages {
         let spending = if stage.spending.calls > 0 { stage.spending.to_string() } else { String::new() };
-        let error = stage.error.as_ref().map(|error| format!("  ({})", error.lines().next().unwrap_or_default())).unwrap_or_default();
-        let _ = writeln!(text, "{}", format!("{:<26} {:>8} {:>8.1}  {spending}{error}", stage.stage, stage.attempts, stage.seconds).trim_end());
+        let error = stage
+            .error
+            .as_ref()
+            .map(|error| format!("  ({})", error.lines().next().unwrap_or_default()))
+            .unwrap_or_default();
+        let _ = writeln!(
+            text,
+            "{}",
+            format!("{:<26} {:>8} {:>8.1}  {spending}{error}", stage.stage, stage.attempts, stage.seconds).trim_end()
+        );
     }
     for gate in trace.gates.iter().filter(|gate| !gate.open.is_empty()) {
         let codes = gate.open.iter().map(|finding| &finding.code).unique().join(", ");
         let _ = writeln!(text, "attempt {} failed at {}: {codes}", gate.attempt, gate.stage);
     }
     text += trace.end.as_ref().map_or("The run has not ended.", |end| &end.message);
-    let end = trace.end.as_ref().map(|end| json!({"exit_code": end.exit_code, "message": end.message, "findings": end.findings}));
+    let end = trace
+        .end
+        .as_ref()
+        .map(|end| json!({"exit_code": end.exit_code, "message": end.message, "findings": end.findings}));
     Outcome::ok(text).with("stages", stages).with("gates", &trace.gates).with("end", end)
 }
 

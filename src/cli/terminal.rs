@@ -33,7 +33,13 @@ fn named(step: &str, attempt: u32) -> String {
 
 impl Terminal {
     pub fn new() -> Self {
-        Self(Mutex::new(State { line: None, running: Vec::new(), detail: String::new(), spent: String::new(), last_detail: Instant::now() }))
+        Self(Mutex::new(State {
+            line: None,
+            running: Vec::new(),
+            detail: String::new(),
+            spent: String::new(),
+            last_detail: Instant::now(),
+        }))
     }
 
     fn state(&self) -> std::sync::MutexGuard<'_, State> {

@@ -17,30 +17,38 @@ struct Language {
 }
 
 pub fn dot(graph: &Graph) -> String {
-    draw(graph, &Language {
-        open: "digraph pipeline {\n  node [shape=box];\n  \"run\" [shape=plaintext];",
-        close: "}\n",
-        stage: |node| format!("\"{}\"{};", node.name, if node.signature.needs_model { " [style=rounded]" } else { "" }),
-        open_loop: |node, label| format!("subgraph cluster_{} {{ label=\"{label}\";", node.name),
-        close_loop: "}",
-        edge: |from, to, label, dashed| {
-            format!("\"{from}\" -> \"{to}\" [label=\"{label}\"{}];", if dashed { ", style=dashed" } else { "" })
+    draw(
+        graph,
+        &Language {
+            open: "digraph pipeline {\n  node [shape=box];\n  \"run\" [shape=plaintext];",
+            close: "}\n",
+            stage: |node| {
+                format!("\"{}\"{};", node.name, if node.signature.needs_model { " [style=rounded]" } else { "" })
+            },
+            open_loop: |node, label| format!("subgraph cluster_{} {{ label=\"{label}\";", node.name),
+            close_loop: "}",
+            edge: |from, to, label, dashed| {
+                format!("\"{from}\" -> \"{to}\" [label=\"{label}\"{}];", if dashed { ", style=dashed" } else { "" })
+            },
         },
-    })
+    )
 }
 
 pub fn mermaid(graph: &Graph) -> String {
-    draw(graph, &Language {
-        open: "flowchart TD",
-        close: "",
-        stage: |node| match node.signature.needs_model {
-            true => format!("{0}([{0}])", node.name),
-            false => format!("{0}[{0}]", node.name),
+    draw(
+        graph,
+        &Language {
+            open: "flowchart TD",
+            close: "",
+            stage: |node| match node.signature.needs_model {
+                true => format!("{0}([{0}])", node.name),
+                false => format!("{0}[{0}]", node.name),
+            },
+            open_loop: |node, label| format!("subgraph {}_gates [\"{label}\"]", node.name),
+            close_loop: "end",
+            edge: |from, to, label, dashed| format!("{from} {}|{label}| {to}", if dashed { "-.->" } else { "-->" }),
         },
-        open_loop: |node, label| format!("subgraph {}_gates [\"{label}\"]", node.name),
-        close_loop: "end",
-        edge: |from, to, label, dashed| format!("{from} {}|{label}| {to}", if dashed { "-.->" } else { "-->" }),
-    })
+    )
 }
 
 fn draw(graph: &Graph, language: &Language) -> String {

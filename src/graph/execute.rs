@@ -57,7 +57,8 @@ impl Scope {
 
     pub fn findings(&self, stage: &str) -> Result<Vec<Finding>> {
         let Some(findings) = self.get(stage, FINDINGS) else { return Ok(Vec::new()) };
-        Vec::deserialize(&**findings).map_err(|cause| Error::Input(format!("`{stage}` gave unreadable findings: {cause}")))
+        Vec::deserialize(&**findings)
+            .map_err(|cause| Error::Input(format!("`{stage}` gave unreadable findings: {cause}")))
     }
 }
 
@@ -71,7 +72,8 @@ pub struct Ending {
 /// Runs the top-level stage `until` and all that it depends on, or else the whole graph.
 pub async fn execute(graph: &Graph, inputs: Ports, until: Option<&str>, host: &dyn Host) -> Ending {
     let mut scope = Scope(BTreeMap::from([(RUN.to_owned(), inputs)]));
-    let (late, mut wanted): (BTreeSet<_>, BTreeSet<_>) = graph.order.iter().partition(|&&index| graph.dag[index].spec.always);
+    let (late, mut wanted): (BTreeSet<_>, BTreeSet<_>) =
+        graph.order.iter().partition(|&&index| graph.dag[index].spec.always);
     if let Some(&last) = graph.order.iter().find(|&&index| Some(graph.dag[index].name.as_str()) == until) {
         let reversed = Reversed(&graph.dag);
         wanted = Dfs::new(reversed, last).iter(reversed).filter(|index| !late.contains(index)).collect();

@@ -82,7 +82,13 @@ impl<'a> Loader<'a> {
                 }
             }
         }
-        Ok(self.stages.keys().filter(|name| !held.contains(name)).sorted_by_key(|name| name.span().start).cloned().collect())
+        Ok(self
+            .stages
+            .keys()
+            .filter(|name| !held.contains(name))
+            .sorted_by_key(|name| name.span().start)
+            .cloned()
+            .collect())
     }
 
     /// The names of the stages that `name`, or anything inside it, reads.
@@ -127,7 +133,8 @@ impl<'a> Loader<'a> {
                 return Err(self.fault(name, format!("it reads `{}`, which runs last", dag[late])));
             }
             let verified = within.is_none() && (node.is_check() || node.body.is_some());
-            let outputs = node.signature.outputs.iter().map(|(name, port)| (name.clone(), Port { verified, ..port.clone() }));
+            let outputs =
+                node.signature.outputs.iter().map(|(name, port)| (name.clone(), Port { verified, ..port.clone() }));
             visible.insert(name.to_owned(), outputs.collect());
             nodes.insert(next, node);
             order.push(next);
@@ -163,7 +170,13 @@ impl<'a> Loader<'a> {
         Ok(Node { name: name.to_owned(), path, spec: spec.clone(), signature, inputs, body })
     }
 
-    fn inputs(&self, name: &str, bindings: &Bindings, signature: &Signature, visible: &Visible) -> Result<BTreeMap<String, Binding>> {
+    fn inputs(
+        &self,
+        name: &str,
+        bindings: &Bindings,
+        signature: &Signature,
+        visible: &Visible,
+    ) -> Result<BTreeMap<String, Binding>> {
         let mut inputs = BTreeMap::new();
         for (port, sources) in bindings {
             let wanted = signature.inputs.get(port).ok_or_else(|| {
@@ -179,7 +192,12 @@ impl<'a> Loader<'a> {
     }
 
     /// Resolves a binding. With no type asked for, the first source sets it.
-    fn bind(&self, sources: &Spanned<Sources>, wanted: Option<&Port>, visible: &Visible) -> Result<(Binding, Option<Port>)> {
+    fn bind(
+        &self,
+        sources: &Spanned<Sources>,
+        wanted: Option<&Port>,
+        visible: &Visible,
+    ) -> Result<(Binding, Option<Port>)> {
         let fault = |message: String| self.source.fault(sources.span(), message);
         let (mut binding, mut wanted) = (Binding::default(), wanted.cloned());
         for text in sources.get_ref().all() {
@@ -187,9 +205,9 @@ impl<'a> Loader<'a> {
             let outputs = visible.get(stage).ok_or_else(|| {
                 fault(format!("no stage `{stage}` can be read here; there are {}", visible.keys().join(", ")))
             })?;
-            let given = outputs
-                .get(port)
-                .ok_or_else(|| fault(format!("`{stage}` has no output `{port}`; it has {}", outputs.keys().join(", "))))?;
+            let given = outputs.get(port).ok_or_else(|| {
+                fault(format!("`{stage}` has no output `{port}`; it has {}", outputs.keys().join(", ")))
+            })?;
             let wanted = wanted.get_or_insert_with(|| Port::new(&given.type_name));
             if !wanted.accepts(given) {
                 return Err(fault(format!("`{text}` is a {given}, but a {wanted} is needed here")));
@@ -200,11 +218,17 @@ impl<'a> Loader<'a> {
         Ok((binding, wanted))
     }
 
-    fn repair_loop(&self, name: &str, within: Option<&str>, visible: &mut Visible) -> Result<(Signature, BTreeMap<String, Binding>, Option<Loop>)> {
+    fn repair_loop(
+        &self,
+        name: &str,
+        within: Option<&str>,
+        visible: &mut Visible,
+    ) -> Result<(Signature, BTreeMap<String, Binding>, Option<Loop>)> {
         let spec = self.stage(name).1;
         let top = within.unwrap_or(name);
         let max_repairs = spec.max_repairs.filter(|&limit| limit <= MAX_REPAIRS);
-        let max_repairs = max_repairs.ok_or_else(|| self.fault(name, format!("a loop needs `max_repairs`, at most {MAX_REPAIRS}")))?;
+        let max_repairs = max_repairs
+            .ok_or_else(|| self.fault(name, format!("a loop needs `max_repairs`, at most {MAX_REPAIRS}")))?;
         if spec.gates.is_empty() || !spec.inputs.is_empty() || spec.agent.is_some() || spec.command.is_some() {
             return Err(self.fault(name, "a loop has `gates`, and no `inputs`, `agent` or `command`"));
         }
@@ -213,11 +237,15 @@ impl<'a> Loader<'a> {
         }
         let mut inputs = BTreeMap::new();
         if within.is_none() {
-            let mut carried = BTreeMap::from([("open".to_owned(), Port::new("[Finding]")), ("attempts".to_owned(), Port::new("[Attempt]"))]);
+            let mut carried = BTreeMap::from([
+                ("open".to_owned(), Port::new("[Finding]")),
+                ("attempts".to_owned(), Port::new("[Attempt]")),
+            ]);
             for (port, sources) in &spec.carry {
                 let (binding, given) = self.bind(sources, None, visible)?;
                 let given = given.or_else(|| self.repaired_type(name, port));
-                let given = given.ok_or_else(|| self.source.fault(sources.span(), format!("nothing ever sets `{port}`")))?;
+                let given =
+                    given.ok_or_else(|| self.source.fault(sources.span(), format!("nothing ever sets `{port}`")))?;
                 inputs.insert(port.clone(), binding);
                 carried.insert(port.clone(), given);
             }
@@ -259,9 +287,15 @@ impl<'a> Loader<'a> {
         let accepted = spec.accepted.as_ref().map(|sources| self.bind(sources, Some(&list), visible)).transpose()?;
         let repair = self.level(&spec.repair, Some(top), &mut visible.clone())?;
         let carry = &self.stage(top).1.carry;
-        let changed = repair.nodes().flat_map(|node| &node.signature.outputs).filter(|(port, _)| carry.contains_key(*port)).collect_vec();
+        let changed = repair
+            .nodes()
+            .flat_map(|node| &node.signature.outputs)
+            .filter(|(port, _)| carry.contains_key(*port))
+            .collect_vec();
         if let Some((port, given)) = changed.iter().find(|(port, given)| !visible[top][*port].accepts(given)) {
-            return Err(self.fault(name, format!("a repair sets `{port}` to a {given}, but it is a {}", visible[top][*port])));
+            return Err(
+                self.fault(name, format!("a repair sets `{port}` to a {given}, but it is a {}", visible[top][*port]))
+            );
         }
         if changed.is_empty() && !spec.repair.is_empty() {
             return Err(self.fault(name, "a repair has no output that the loop carries, so it could change nothing"));
@@ -275,10 +309,15 @@ impl<'a> Loader<'a> {
             return Err(self.fault(name.get_ref(), "it is in a cycle of loops that hold each other"));
         }
         let read: BTreeSet<_> = graph.nodes().flat_map(Node::sources).map(|source| &source.stage).collect();
-        let repairs = |node: &Node| node.signature.outputs.keys().any(|port| self.stage(node.top()).1.carry.contains_key(port));
-        let matters = |node: &Node| read.contains(&node.name) || node.spec.publish || node.is_check() || node.body.is_some() || repairs(node);
+        let repairs =
+            |node: &Node| node.signature.outputs.keys().any(|port| self.stage(node.top()).1.carry.contains_key(port));
+        let matters = |node: &Node| {
+            read.contains(&node.name) || node.spec.publish || node.is_check() || node.body.is_some() || repairs(node)
+        };
         match nodes.into_iter().find(|node| !matters(node)) {
-            Some(dead) => Err(self.fault(&dead.name, "nothing reads its outputs; bind one, set `publish`, or remove it")),
+            Some(dead) => {
+                Err(self.fault(&dead.name, "nothing reads its outputs; bind one, set `publish`, or remove it"))
+            }
             None => Ok(()),
         }
     }

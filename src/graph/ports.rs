@@ -52,7 +52,8 @@ impl std::fmt::Display for Port {
 
 /// One port for each property of an object's schema.
 pub fn ports_of(schema: &Value) -> BTreeMap<String, Port> {
-    let required = |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|each| each == name));
+    let required =
+        |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|each| each == name));
     let port = |name: &str, property: &Value| {
         let property = without_null(property);
         let inner = property.get("x-verified");
@@ -63,7 +64,10 @@ pub fn ports_of(schema: &Value) -> BTreeMap<String, Port> {
 }
 
 fn without_null(schema: &Value) -> &Value {
-    schema["anyOf"].as_array().and_then(|options| options.iter().find(|option| option["type"] != "null")).unwrap_or(schema)
+    schema["anyOf"]
+        .as_array()
+        .and_then(|options| options.iter().find(|option| option["type"] != "null"))
+        .unwrap_or(schema)
 }
 
 fn type_name(schema: &Value) -> String {

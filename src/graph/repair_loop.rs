@@ -102,10 +102,17 @@ impl Runner<'_> {
                 Error::Failed { findings: vec![Finding::error(code, &message)], message }
             };
             if !self.can_repair(gate) {
-                return Err(Error::Failed { message: format!("`{}` found errors", self.node.name), findings: Vec::new() });
+                return Err(Error::Failed {
+                    message: format!("`{}` found errors", self.node.name),
+                    findings: Vec::new(),
+                });
             }
-            let wording = |findings: &[Finding]| findings.iter().map(|each| (each.identity(), each.message.clone())).sorted().collect_vec();
-            if attempts.iter().filter(|earlier| wording(&earlier.findings) == wording(&open)).count() as u32 >= limits.patience.max(1) {
+            let wording = |findings: &[Finding]| {
+                findings.iter().map(|each| (each.identity(), each.message.clone())).sorted().collect_vec()
+            };
+            if attempts.iter().filter(|earlier| wording(&earlier.findings) == wording(&open)).count() as u32
+                >= limits.patience.max(1)
+            {
                 return Err(ended("loop-stalled", "stalled: its repairs keep giving the same findings".into()));
             }
             for (node, limits) in &around {
@@ -117,10 +124,15 @@ impl Runner<'_> {
             }
 
             let shown = [("open", json!(open)), ("attempts", json!(attempts))];
-            scope.0.entry(self.node.name.clone()).or_default().extend(shown.map(|(port, value)| (port.to_owned(), Arc::new(value))));
+            scope
+                .0
+                .entry(self.node.name.clone())
+                .or_default()
+                .extend(shown.map(|(port, value)| (port.to_owned(), Arc::new(value))));
             self.run_graph(&gate.repair, &mut scope, attempt).await?;
             let outputs = gate.repair.nodes().filter_map(|node| scope.0.get(&node.name)).flatten().collect_vec();
-            let change = outputs.iter().filter(|(port, _)| *port == "change").filter_map(|(_, text)| text.as_str()).join("\n");
+            let change =
+                outputs.iter().filter(|(port, _)| *port == "change").filter_map(|(_, text)| text.as_str()).join("\n");
             attempts.push(Attempt { findings: open, change });
             let mut carried = self.carried().clone();
             let changed = outputs.into_iter().filter(|(port, _)| self.node.inputs.contains_key(*port));
@@ -156,7 +168,10 @@ impl Runner<'_> {
                 match pass.scope.0.get(&node.name) {
                     Some(outputs) if node.spec.once => drop(self.base.0.insert(node.name.clone(), outputs.clone())),
                     None if self.host.has_model() || !node.signature.needs_model => {
-                        findings.push(Finding::error("check-not-run", format!("`{}` lacks an input, so it did not run", node.name)));
+                        findings.push(Finding::error(
+                            "check-not-run",
+                            format!("`{}` lacks an input, so it did not run", node.name),
+                        ));
                     }
                     _ => {}
                 }
@@ -164,11 +179,19 @@ impl Runner<'_> {
             }
             let accepted = gate.accepted.as_ref().and_then(|binding| pass.scope.resolve(binding));
             let accepted: Vec<Accepted> = accepted.and_then(|list| Vec::deserialize(&*list).ok()).unwrap_or_default();
-            let is_accepted = |finding: &Finding| accepted.iter().any(|each| each.finding.identity() == finding.identity());
+            let is_accepted =
+                |finding: &Finding| accepted.iter().any(|each| each.finding.identity() == finding.identity());
             pass.findings.extend(findings);
             pass.findings.retain(|finding| finding.is_error() || !is_accepted(finding));
-            let mildest = if gate.accepted.is_some() && self.can_repair(gate) { Severity::Warning } else { Severity::Error };
-            pass.open = pass.findings.iter().filter(|finding| finding.severity <= mildest).sorted_by_key(|finding| finding.severity).cloned().collect();
+            let mildest =
+                if gate.accepted.is_some() && self.can_repair(gate) { Severity::Warning } else { Severity::Error };
+            pass.open = pass
+                .findings
+                .iter()
+                .filter(|finding| finding.severity <= mildest)
+                .sorted_by_key(|finding| finding.severity)
+                .cloned()
+                .collect();
             let stage = around.last().expect("a gate is in a loop").0.path.clone();
             self.host.judged(GateResult { stage, attempt, open: pass.open.clone() })?;
             if !pass.open.is_empty() {

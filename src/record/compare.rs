@@ -52,7 +52,9 @@ fn step_difference(before: (&Trace, &Step), after: (&Trace, &Step)) -> Result<St
     let mut differences = Vec::new();
     for port in before.1.outputs.keys().chain(after.1.outputs.keys()).unique() {
         if before.1.outputs.get(port) != after.1.outputs.get(port) {
-            let load = |(trace, step): (&Trace, &Step)| step.outputs.get(port).map_or(Ok(Value::Null), |blob| trace.store.get(blob));
+            let load = |(trace, step): (&Trace, &Step)| {
+                step.outputs.get(port).map_or(Ok(Value::Null), |blob| trace.store.get(blob))
+            };
             value_differences(port, &load(before)?, &load(after)?, &mut differences);
         }
     }
@@ -74,7 +76,9 @@ fn value_differences(path: &str, before: &Value, after: &Value, out: &mut Vec<St
             let changes = difference(&text(before), &text(after));
             let more = changes.lines().count().saturating_sub(MAX_DIFFERENCE_LINES);
             let cut = (more > 0).then(|| format!("... and {more} more lines"));
-            out.push([path].into_iter().chain(changes.lines().take(MAX_DIFFERENCE_LINES)).chain(cut.as_deref()).join("\n"));
+            out.push(
+                [path].into_iter().chain(changes.lines().take(MAX_DIFFERENCE_LINES)).chain(cut.as_deref()).join("\n"),
+            );
         }
     }
 }

@@ -43,7 +43,11 @@ impl std::fmt::Display for Blob {
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
     /// A process took up the record, for a new run or to go on with the last.
-    Start { format: u32, resumed: bool, manifest: Manifest },
+    Start {
+        format: u32,
+        resumed: bool,
+        manifest: Manifest,
+    },
     Call(Call),
     Step(Step),
     Gate(GateResult),

@@ -49,7 +49,9 @@ fn parse(path: &Path) -> Result<(Vec<Entry>, Chain)> {
         }
         let entry: serde_json::Value = serde_json::from_str(json).map_err(|cause| fault(cause.to_string()))?;
         if let Some(format) = entry["start"]["format"].as_u64().filter(|&format| format > u64::from(FORMAT)) {
-            return Err(fault(format!("the record has format {format}, and this version reads up to {FORMAT}; upgrade pipeline")));
+            return Err(fault(format!(
+                "the record has format {format}, and this version reads up to {FORMAT}; upgrade pipeline"
+            )));
         }
         let entry = serde_json::from_value(entry).map_err(|cause| fault(cause.to_string()))?;
         entries.push(entry);
@@ -60,7 +62,12 @@ fn parse(path: &Path) -> Result<(Vec<Entry>, Chain)> {
 
 impl Journal {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::options().create(true).truncate(false).write(true).open(path).map_err(|cause| Error::writing(path, cause))?;
+        let file = File::options()
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(path)
+            .map_err(|cause| Error::writing(path, cause))?;
         let (entries, chain) = parse(path)?;
         Ok(Self { path: path.to_owned(), file, chain, entries })
     }

@@ -92,7 +92,9 @@ impl Record {
             .and_then(|()| File::options().create(true).append(true).open(folder.join("lock")))
             .map_err(|cause| Error::writing(&folder, cause))?;
         lock.try_lock().map_err(|failure| match failure {
-            TryLockError::WouldBlock => Error::Environment(format!("another pipeline process is working in {}", project.display())),
+            TryLockError::WouldBlock => {
+                Error::Environment(format!("another pipeline process is working in {}", project.display()))
+            }
             TryLockError::Error(cause) => Error::writing(&folder, cause),
         })?;
         // Also keeps the record out of a repository that is not ours.

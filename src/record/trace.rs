@@ -95,7 +95,9 @@ impl Trace {
         let (mut steps, mut gates, mut calls) = (Vec::new(), Vec::new(), BTreeMap::new());
         for (position, entry) in entries.iter().enumerate() {
             match entry {
-                Entry::Start { manifest: started, .. } => (manifest, end, steps, gates) = (Some(started), None, Vec::new(), Vec::new()),
+                Entry::Start { manifest: started, .. } => {
+                    (manifest, end, steps, gates) = (Some(started), None, Vec::new(), Vec::new())
+                }
                 Entry::Call(call) => drop(calls.insert(position, call.clone())),
                 Entry::Step(step) => steps.push(step.clone()),
                 Entry::Gate(gate) => gates.push(gate.clone()),
@@ -133,7 +135,8 @@ impl Trace {
     pub fn summary(&self) -> Vec<StageSummary> {
         let summarise = |stage: &String| {
             let steps = || self.steps.iter().filter(|step| step.stage == *stage);
-            let inside = self.steps.iter().filter(|step| step.stage == *stage || step.stage.split('/').next() == Some(stage));
+            let inside =
+                self.steps.iter().filter(|step| step.stage == *stage || step.stage.split('/').next() == Some(stage));
             StageSummary {
                 stage: stage.clone(),
                 attempts: steps().count(),
@@ -152,7 +155,11 @@ impl Trace {
 
     /// An output of a stage's last attempt, or with the stage `run` an input of the command.
     pub fn output<T: DeserializeOwned>(&self, stage: &str, port: &str) -> Result<Option<T>> {
-        let blobs = if stage == RUN { Some(&self.manifest.inputs) } else { self.steps_of(stage).next_back().map(|step| &step.outputs) };
+        let blobs = if stage == RUN {
+            Some(&self.manifest.inputs)
+        } else {
+            self.steps_of(stage).next_back().map(|step| &step.outputs)
+        };
         Ok(blobs.and_then(|blobs| blobs.get(port)).map(|blob| self.store.get::<Option<T>>(blob)).transpose()?.flatten())
     }
 }

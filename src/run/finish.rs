@@ -38,12 +38,20 @@ fn conclude(performed: &Performed, force: bool) -> Result<Outcome> {
         Some(error @ (Error::Input(_) | Error::Refused { .. })) => return Err(error.clone()),
     };
     let reported: Vec<_> = graph.nodes().map(|node| ending.scope.findings(&node.name)).try_collect()?;
-    let mut findings = stopped_on.iter().cloned().chain(reported.concat()).unique().sorted_by_key(|finding| finding.severity).collect_vec();
+    let mut findings = stopped_on
+        .iter()
+        .cloned()
+        .chain(reported.concat())
+        .unique()
+        .sorted_by_key(|finding| finding.severity)
+        .collect_vec();
 
-    let files = |stage: &str, port: &str| ending.scope.get(stage, port).and_then(|files| Files::deserialize(&**files).ok());
+    let files =
+        |stage: &str, port: &str| ending.scope.get(stage, port).and_then(|files| Files::deserialize(&**files).ok());
     let publishing = graph.nodes().filter(|node| node.spec.publish);
     let stages = publishing.filter_map(|node| Some((node.name.clone(), files(&node.name, FILES)?))).collect_vec();
-    let verified = graph.nodes().any(|node| node.is_check() && !node.spec.always && ending.scope.0.contains_key(&node.name));
+    let verified =
+        graph.nodes().any(|node| node.is_check() && !node.spec.always && ending.scope.0.contains_key(&node.name));
     let note = failure.map(|message| failure_note(message, &findings));
     let has_attempt = stages.iter().any(|(_, files)| !files.0.is_empty());
     let taken_in = files(RUN, "previous").unwrap_or_default();
@@ -58,7 +66,9 @@ fn conclude(performed: &Performed, force: bool) -> Result<Outcome> {
     };
     let (folder, note) = (project.join(published.prefix), project.join(FAILED_NOTE));
     let text = match (failure, &session.manifest.until) {
-        (Some(message), _) if has_attempt => format!("Failed: {message}. The best attempt is in {}; see {}.", folder.display(), note.display()),
+        (Some(message), _) if has_attempt => {
+            format!("Failed: {message}. The best attempt is in {}; see {}.", folder.display(), note.display())
+        }
         (Some(message), _) => format!("Failed: {message}. See {}.", note.display()),
         (None, Some(until)) => format!("Done as far as `{until}`, in {}.", project.display()),
         (None, None) => format!("Done, and every gate passed. The project is in {}.", project.display()),

@@ -34,11 +34,13 @@ impl Repository {
         if changed.is_empty() {
             return Ok(());
         }
-        let identity: &[&str] = match self.run(&["-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"])?.status.success() {
-            true => &[],
-            false => &["-c", "user.name=pipeline", "-c", "user.email=pipeline@localhost"],
-        };
-        on(&[identity, &["commit", "--quiet", "--no-verify", "--only", "--message", message]].concat(), &changed).map(drop)
+        let identity: &[&str] =
+            match self.run(&["-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"])?.status.success() {
+                true => &[],
+                false => &["-c", "user.name=pipeline", "-c", "user.email=pipeline@localhost"],
+            };
+        on(&[identity, &["commit", "--quiet", "--no-verify", "--only", "--message", message]].concat(), &changed)
+            .map(drop)
     }
 
     /// Its standard output.

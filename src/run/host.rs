@@ -27,7 +27,13 @@ impl<'a> Recorder<'a> {
         // The size tells apart two builds of one version.
         let program = std::env::current_exe().and_then(|program| program.metadata()).map(|file| file.len()).ok();
         let data = settings.overrides.iter().map(|folder| folder.join("data"));
-        let read = settings.catalog.libraries.iter().cloned().chain(data).flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name());
+        let read = settings
+            .catalog
+            .libraries
+            .iter()
+            .cloned()
+            .chain(data)
+            .flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name());
         let changed: Vec<_> = read.flatten().filter_map(|file| file.metadata().ok()?.modified().ok()).collect();
         let tools = format!("{program:?} {changed:?} {:?} {:?}", settings.sandbox, settings.layout);
         let fingerprint = files::hash([env!("CARGO_PKG_VERSION"), &session.image_id()?, &tools].join("\n"));
@@ -41,7 +47,11 @@ impl<'a> Recorder<'a> {
             Reuse::Answers => false,
         };
         self.session.record.find(|_, entry, this_run| match entry {
-            Entry::Step(step) if step.key.as_deref() == Some(key) && step.error.is_none() && (this_run || may_reuse) => Some(step.clone()),
+            Entry::Step(step)
+                if step.key.as_deref() == Some(key) && step.error.is_none() && (this_run || may_reuse) =>
+            {
+                Some(step.clone())
+            }
             _ => None,
         })
     }
@@ -55,7 +65,16 @@ impl<'a> Recorder<'a> {
         let edited = manifest.edited.get(&node.path);
         let key = (!node.signature.needs_model && edited.is_none()).then(|| files::hash(identity.to_string()));
         let earlier = key.as_ref().and_then(|key| self.earlier(node, key));
-        let mut step = Step { stage: node.path.clone(), attempt, key, inputs: stored, outputs: Blobs::new(), calls: Vec::new(), millis: 0, error: None };
+        let mut step = Step {
+            stage: node.path.clone(),
+            attempt,
+            key,
+            inputs: stored,
+            outputs: Blobs::new(),
+            calls: Vec::new(),
+            millis: 0,
+            error: None,
+        };
         let known = edited.or(earlier.as_ref().map(|earlier| &earlier.outputs));
         let result = match known {
             Some(outputs) => {
@@ -84,12 +103,15 @@ impl<'a> Recorder<'a> {
     }
 
     async fn pause_after(&self, node: &Node, attempt: u32) -> Result<()> {
-        let (Some(turn), Some(original), Some(user)) = (&self.pause, &self.session.original, self.session.services.user.clone()) else {
+        let (Some(turn), Some(original), Some(user)) =
+            (&self.pause, &self.session.original, self.session.services.user.clone())
+        else {
             return Ok(());
         };
         let _turn = turn.lock().await;
         let comparison = Comparison::of(original, &self.session.record.trace()?, &node.path, attempt)?;
-        let _ = tokio::task::spawn_blocking(move || user(&format!("{comparison}\nPress Enter for the next stage."))).await;
+        let _ =
+            tokio::task::spawn_blocking(move || user(&format!("{comparison}\nPress Enter for the next stage."))).await;
         Ok(())
     }
 }
@@ -101,7 +123,8 @@ fn outcome(result: &Result<Ports>, known: bool) -> String {
         Err(Error::Refused { .. }) => return "refused".into(),
         Err(_) => return "failed".into(),
     };
-    let findings: Vec<Finding> = outputs.get(FINDINGS).and_then(|list| serde::Deserialize::deserialize(&**list).ok()).unwrap_or_default();
+    let findings: Vec<Finding> =
+        outputs.get(FINDINGS).and_then(|list| serde::Deserialize::deserialize(&**list).ok()).unwrap_or_default();
     let count = |severity| match findings.iter().filter(|finding| finding.severity == severity).count() {
         0 => None,
         1 => Some(format!("1 {severity}")),
@@ -127,7 +150,16 @@ impl Host for Recorder<'_> {
 
     fn looped(&self, node: &Node, outputs: &Ports) -> Result<()> {
         let outputs = self.session.record.store.put_ports(outputs)?;
-        let step = Step { stage: node.path.clone(), attempt: 1, key: None, inputs: Blobs::new(), outputs, calls: Vec::new(), millis: 0, error: None };
+        let step = Step {
+            stage: node.path.clone(),
+            attempt: 1,
+            key: None,
+            inputs: Blobs::new(),
+            outputs,
+            calls: Vec::new(),
+            millis: 0,
+            error: None,
+        };
         self.session.record.append(Entry::Step(step)).map(drop)
     }
 }

@@ -43,8 +43,11 @@ pub fn project_name(source: &Path) -> String {
     let folder = std::fs::canonicalize(folder_of(source)).unwrap_or_default();
     let is_plain = ["brief", "design", "readme"].contains(&stem.to_lowercase().as_str());
     let name = if is_plain { folder.file_name().unwrap_or_default().to_string_lossy() } else { stem };
-    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
-    Some(words.format("-").to_string().chars().take(60).collect::<String>()).filter(|name| !name.is_empty()).unwrap_or("board".into())
+    let words =
+        name.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
+    Some(words.format("-").to_string().chars().take(60).collect::<String>())
+        .filter(|name| !name.is_empty())
+        .unwrap_or("board".into())
 }
 
 /// Where the project goes: a new or empty folder, or one that we made.
@@ -65,9 +68,12 @@ pub fn require_unused(folder: &Path, source: Option<&Path>) -> Result<()> {
     }
     let source = source.and_then(|source| source.canonicalize().ok());
     let is_harmless = |path: &PathBuf| {
-        [".git", ".DS_Store", record::FOLDER].iter().any(|name| path.ends_with(name)) || source.is_some() && path.canonicalize().ok() == source
+        [".git", ".DS_Store", record::FOLDER].iter().any(|name| path.ends_with(name))
+            || source.is_some() && path.canonicalize().ok() == source
     };
-    let entries = folder.read_dir().map_err(|cause| Error::Input(format!("{} cannot be the output folder: {cause}", folder.display())))?;
+    let entries = folder
+        .read_dir()
+        .map_err(|cause| Error::Input(format!("{} cannot be the output folder: {cause}", folder.display())))?;
     match entries.flatten().map(|entry| entry.path()).filter(|path| !is_harmless(path)).min() {
         Some(other) => Err(Error::Input(format!(
             "{} holds files that pipeline did not make, such as {}; choose a new or empty folder with --out",
@@ -91,12 +97,18 @@ pub fn for_script(path: &Path, text: String, project: &Path) -> Result<Given> {
 /// The modules in the script's folder that it names, and those that they name.
 fn beside_script(folder: &Path, script: &str) -> Result<Files> {
     let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut modules = paths.filter(|path| path.extension().is_some_and(|extension| extension == "py")).sorted().collect_vec();
+    let mut modules =
+        paths.filter(|path| path.extension().is_some_and(|extension| extension == "py")).sorted().collect_vec();
     let (mut beside, mut texts) = (Files::default(), vec![script.to_owned()]);
     while let Some(text) = texts.pop() {
-        let imports = text.lines().map(str::trim_start).filter(|line| line.starts_with("import ") || line.starts_with("from "));
-        let words = imports.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_')).collect_vec();
-        for path in modules.extract_if(.., |path| words.iter().any(|word| path.file_stem().is_some_and(|stem| stem == *word))) {
+        let imports =
+            text.lines().map(str::trim_start).filter(|line| line.starts_with("import ") || line.starts_with("from "));
+        let words = imports
+            .flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_'))
+            .collect_vec();
+        for path in
+            modules.extract_if(.., |path| words.iter().any(|word| path.file_stem().is_some_and(|stem| stem == *word)))
+        {
             let module = files::read_text(&path, MAX_SCRIPT_BYTES)?;
             beside.insert(path.file_name().unwrap_or_default().to_string_lossy(), module.as_str());
             texts.push(module);

@@ -44,15 +44,29 @@ impl Launch {
         }
         let sandbox = Sandbox::new(&services.settings.sandbox, assets.clone(), services.progress.clone());
         let (services, file) = (services.clone(), file.to_owned());
-        Ok(Self { graph, services, assets, sandbox, file, until, model: None, max_cost: None, models: None, back_ends: Vec::new(), replay: None })
+        Ok(Self {
+            graph,
+            services,
+            assets,
+            sandbox,
+            file,
+            until,
+            model: None,
+            max_cost: None,
+            models: None,
+            back_ends: Vec::new(),
+            replay: None,
+        })
     }
 
     pub fn with_model(mut self, model: Option<Spec>, max_cost: Option<f64>) -> Result<Self> {
         let Services { settings, limits, progress, .. } = &self.services;
         Budget::new(&settings.model, max_cost)?;
-        let models = Models::new(&settings.model, &self.assets, model.clone(), limits.clone())?.with_progress(progress.clone());
+        let models =
+            Models::new(&settings.model, &self.assets, model.clone(), limits.clone())?.with_progress(progress.clone());
         for node in self.graph.all_nodes() {
-            self.back_ends.extend(agents_of(&self.assets, node)?.iter().map(|agent| models.spec_for(&agent.name, agent.role())));
+            self.back_ends
+                .extend(agents_of(&self.assets, node)?.iter().map(|agent| models.spec_for(&agent.name, agent.role())));
         }
         Ok(Self { model, max_cost, models: Some(models), ..self })
     }
@@ -118,7 +132,9 @@ impl Performed {
     pub fn end(&self, outcome: Outcome) -> Result<Outcome> {
         let Session { record, answers, .. } = &self.session;
         let pending = match (&self.ending.stopped, answers) {
-            (Some(Error::Waiting { request }), Some(answers)) => answers.pending().into_iter().find(|pending| request.ends_with(&pending.file)),
+            (Some(Error::Waiting { request }), Some(answers)) => {
+                answers.pending().into_iter().find(|pending| request.ends_with(&pending.file))
+            }
             _ => None,
         };
         let (message, findings) = (outcome.text.clone(), outcome.findings.clone());

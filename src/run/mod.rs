@@ -21,8 +21,8 @@ use crate::model::{Recording, Reply, Spec, parse_answer};
 use crate::outcome::Outcome;
 use crate::record::{Call, Entry, Record, Reuse, Trace};
 use crate::session::{BRIEF_FILE, Services};
-use crate::stages::values::{Brief, Given};
 use crate::stages::into_ports;
+use crate::stages::values::{Brief, Given};
 use crate::{Error, Result, files};
 
 const MAX_ANSWER_BYTES: u64 = 4 << 20;
@@ -69,7 +69,8 @@ async fn start(services: &Services, source: &Path, project: &Path, given: Given,
         inputs::keep_recording(source, text, &record.path(BRIEF_FILE))?;
     }
     let gave_up = record.trace().ok().and_then(|earlier| earlier.end).is_some_and(|end| matches!(end.exit_code, 1 | 4));
-    let manifest = launch.manifest(&record, &into_ports(given), if gave_up { Reuse::Tools } else { Reuse::Unchanged })?;
+    let manifest =
+        launch.manifest(&record, &into_ports(given), if gave_up { Reuse::Tools } else { Reuse::Unchanged })?;
     finish::finish(launch.perform(record, manifest, false).await?, options.force).await
 }
 
@@ -79,12 +80,22 @@ pub async fn resume(services: &Services, project: &Path, answer: Option<&Path>, 
     resume_with(services, project, answer, options).await
 }
 
-pub async fn resume_with(services: &Services, project: &Path, answer: Option<String>, options: &Options) -> Result<Outcome> {
+pub async fn resume_with(
+    services: &Services,
+    project: &Path,
+    answer: Option<String>,
+    options: &Options,
+) -> Result<Outcome> {
     finish::finish(take_up(services, project, answer, options).await?, options.force).await
 }
 
 /// Runs the graph of the record in `project` again, whichever graph that is, and publishes nothing.
-pub async fn take_up(services: &Services, project: &Path, answer: Option<String>, options: &Options) -> Result<Performed> {
+pub async fn take_up(
+    services: &Services,
+    project: &Path,
+    answer: Option<String>,
+    options: &Options,
+) -> Result<Performed> {
     Trace::read(project)?;
     let record = Record::open(project)?;
     let trace = record.trace()?;
@@ -112,12 +123,18 @@ pub async fn take_up(services: &Services, project: &Path, answer: Option<String>
 
 fn accept_answer(record: &Record, trace: &Trace, answer: String) -> Result<()> {
     let pending = trace.end.as_ref().and_then(|end| end.pending.clone());
-    let pending = pending.ok_or_else(|| Error::Input("this run is not waiting for an answer; resume it without one".into()))?;
+    let pending =
+        pending.ok_or_else(|| Error::Input("this run is not waiting for an answer; resume it without one".into()))?;
     let question: Question = record.store.get(&pending.request)?;
     let reply = Reply::given(answer, Spec::Handoff.to_string());
     parse_answer(&reply, &question.schema).map_err(|complaint| {
-        Error::Input(format!("the answer does not fit {}, which is still waiting. {complaint}", record.project().join(&pending.file).display()))
+        Error::Input(format!(
+            "the answer does not fit {}, which is still waiting. {complaint}",
+            record.project().join(&pending.file).display()
+        ))
     })?;
     let (stage, sequence, agent, request) = (pending.stage, pending.sequence, pending.agent, pending.request);
-    record.append(Entry::Call(Call { stage, sequence, agent, request, back_end: reply.model.clone(), reply, millis: 0 })).map(drop)
+    record
+        .append(Entry::Call(Call { stage, sequence, agent, request, back_end: reply.model.clone(), reply, millis: 0 }))
+        .map(drop)
 }

@@ -55,7 +55,8 @@ pub fn publish(project: &Path, publication: Publication) -> Result<Published> {
         wanted.extend(files.iter().map(|(path, content)| (format!("{prefix}{path}"), (stage.as_str(), content))));
     }
     wanted.extend(publication.failure.iter().map(|note| (FAILED_NOTE.to_owned(), ("", note.as_bytes()))));
-    let is_reserved = |path: &str| path.split('/').any(|part| [FOLDER, ".git"].iter().any(|name| name.eq_ignore_ascii_case(part)));
+    let is_reserved =
+        |path: &str| path.split('/').any(|part| [FOLDER, ".git"].iter().any(|name| name.eq_ignore_ascii_case(part)));
     if let Some(path) = wanted.keys().find(|path| !files::stays_inside(path) || is_reserved(path)) {
         return Err(Error::Input(format!("a stage may not publish {path}")));
     }
@@ -75,30 +76,57 @@ pub fn publish(project: &Path, publication: Publication) -> Result<Published> {
             project.display()
         )));
     }
-    let kept = |path: &str| Finding::warning("edited-file-kept", "you have edited this file, so it was kept and may not match the rest").file(path).subject(path);
+    let kept = |path: &str| {
+        Finding::warning("edited-file-kept", "you have edited this file, so it was kept and may not match the rest")
+            .file(path)
+            .subject(path)
+    };
     let mut findings = with(Action::KeepEdited).map(kept).collect_vec();
     for path in conflicts {
         let content = read(project, path)?.unwrap_or_default();
-        files::write_atomic(&project.join(FOLDER).join("replaced").join(&fingerprint(&content)[..8]).join(path), &content)?;
+        files::write_atomic(
+            &project.join(FOLDER).join("replaced").join(&fingerprint(&content)[..8]).join(path),
+            &content,
+        )?;
         actions.insert(path, Action::Write(wanted[path].1.to_vec()));
     }
 
-    let writes = actions.iter().filter_map(|(path, action)| if let Action::Write(content) = action { Some((*path, content)) } else { None }).collect_vec();
+    let writes = actions
+        .iter()
+        .filter_map(|(path, action)| if let Action::Write(content) = action { Some((*path, content)) } else { None })
+        .collect_vec();
     let design_changes = writes.iter().any(|(path, _)| path.contains(".kicad_"));
     let is_stale = |path: &str, stage: &str| match prefix {
         FAILED_FOLDER => path.starts_with(FAILED_FOLDER),
-        _ => !ledger.passed || ran(stage) || path == FAILED_NOTE || path.starts_with(FAILED_FOLDER) || design_changes && path.starts_with("fab/"),
+        _ => {
+            !ledger.passed
+                || ran(stage)
+                || path == FAILED_NOTE
+                || path.starts_with(FAILED_FOLDER)
+                || design_changes && path.starts_with("fab/")
+        }
     };
     let stale = ledger.files.iter().filter(|(path, file)| !wanted.contains_key(*path) && is_stale(path, &file.stage));
-    let stale = stale.map(|(path, file)| (path.clone(), file.stage.clone())).filter(|(path, _)| files::stays_inside(path)).collect_vec();
+    let stale = stale
+        .map(|(path, file)| (path.clone(), file.stage.clone()))
+        .filter(|(path, _)| files::stays_inside(path))
+        .collect_vec();
 
     for (path, _) in &writes {
-        ledger.files.entry((*path).to_owned()).or_insert_with(|| Generated { stage: wanted[*path].0.to_owned(), hashes: Vec::new() }).hashes.push(fingerprint(wanted[*path].1));
+        ledger
+            .files
+            .entry((*path).to_owned())
+            .or_insert_with(|| Generated { stage: wanted[*path].0.to_owned(), hashes: Vec::new() })
+            .hashes
+            .push(fingerprint(wanted[*path].1));
     }
     ledger.write(project)?;
     for (path, content) in &writes {
         files::write_atomic(&project.join(path), content)?;
-        ledger.files.insert((*path).to_owned(), Generated { stage: wanted[*path].0.to_owned(), hashes: vec![fingerprint(wanted[*path].1)] });
+        ledger.files.insert(
+            (*path).to_owned(),
+            Generated { stage: wanted[*path].0.to_owned(), hashes: vec![fingerprint(wanted[*path].1)] },
+        );
     }
     for (path, _) in &stale {
         if read(project, path)?.is_some_and(|content| ledger.is_ours(path, &content)) {
@@ -113,7 +141,15 @@ pub fn publish(project: &Path, publication: Publication) -> Result<Published> {
         let ours = |path: &&String| actions[path.as_str()] != Action::KeepEdited;
         let paths_of = |stage: &str| {
             let current = wanted.keys().filter(ours).filter(|path| wanted[*path].0 == stage);
-            current.chain(stale.iter().filter(|(path, owner)| (owner == stage || !ran(owner)) && !project.join(path).exists()).map(|(path, _)| path)).cloned().collect_vec()
+            current
+                .chain(
+                    stale
+                        .iter()
+                        .filter(|(path, owner)| (owner == stage || !ran(owner)) && !project.join(path).exists())
+                        .map(|(path, _)| path),
+                )
+                .cloned()
+                .collect_vec()
         };
         let commits = publication.stages.iter().map(|(stage, _)| (stage.as_str(), paths_of(stage))).collect_vec();
         if let Err(reason) = commit(project, &mut ledger, &commits) {
@@ -127,21 +163,25 @@ fn decide(project: &Path, path: &str, content: &[u8], ledger: &Ledger, taken_in:
     let Some(present) = read(project, path)? else { return Ok(Action::Write(content.to_vec())) };
     let texts = str::from_utf8(&present).ok().zip(str::from_utf8(content).ok());
     let requirements = |text| RequirementsFile::parse(text, Path::new(path)).ok();
-    let same_requirements = || texts.is_some_and(|(old, new)| requirements(old.trim_start_matches('\u{feff}')) == requirements(new));
+    let same_requirements =
+        || texts.is_some_and(|(old, new)| requirements(old.trim_start_matches('\u{feff}')) == requirements(new));
     if fingerprint(&present) == fingerprint(content) || path == requirements::FILE_NAME && same_requirements() {
         return Ok(Action::Leave);
     }
     let is_ours = ledger.is_ours(path, &present);
-    if path.starts_with("docs/") && ledger.passed {
+    if documents::PAGES.contains(&path) && ledger.passed {
         // Even an unedited page is merged: it may hold a plan's parts, which a `build` cannot write again.
-        let merged = texts.filter(|(_, new)| documents::has_regions(new)).and_then(|(old, new)| documents::merge(old, new).ok());
+        let merged = texts.and_then(|(old, new)| documents::merge(old, new).ok());
         if let Some(merged) = merged {
             return Ok(Action::Write(merged.into_bytes()));
         }
     }
     Ok(if is_ours || taken_in.get(path) == Some(&present) {
         Action::Write(content.to_vec())
-    } else if ledger.is_ours(path, content) || path.starts_with("docs/") || path.starts_with("firmware/") && !firmware::follows_netlist(path) {
+    } else if ledger.is_ours(path, content)
+        || path.starts_with("docs/")
+        || path.starts_with("firmware/") && !firmware::follows_netlist(path)
+    {
         Action::KeepEdited
     } else {
         Action::Conflict
@@ -173,9 +213,13 @@ fn commit(project: &Path, ledger: &mut Ledger, commits: &[(&str, Vec<String>)]) 
     if !project.join(".gitignore").exists() {
         files::write_atomic(&project.join(".gitignore"), IGNORED.as_bytes())?;
     }
-    let mut ignore = (read(project, ".gitignore")?.as_deref() == Some(IGNORED.as_bytes())).then(|| ".gitignore".to_owned());
+    let mut ignore =
+        (read(project, ".gitignore")?.as_deref() == Some(IGNORED.as_bytes())).then(|| ".gitignore".to_owned());
     for (stage, paths) in commits.iter().filter(|(_, paths)| !paths.is_empty()) {
-        repository.commit(&paths.iter().cloned().chain(ignore.take()).collect_vec(), &format!("Write the files of stage {stage}"))?;
+        repository.commit(
+            &paths.iter().cloned().chain(ignore.take()).collect_vec(),
+            &format!("Write the files of stage {stage}"),
+        )?;
     }
     Ok(())
 }

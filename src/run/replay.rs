@@ -33,10 +33,14 @@ pub struct ReplayOptions {
 pub async fn replay(services: &Services, source: &Path, options: &ReplayOptions) -> Result<Outcome> {
     let original = Trace::read(source)?;
     if options.from.is_none() && original.end.as_ref().is_none_or(|end| matches!(end.exit_code, 3 | 5)) {
-        return Err(Error::Input(format!("the run in {0} has not ended; run `pipeline resume {0}` first", source.display())));
+        return Err(Error::Input(format!(
+            "the run in {0} has not ended; run `pipeline resume {0}` first",
+            source.display()
+        )));
     }
     let before = &original.manifest;
-    let assets = services.settings.assets().with_recorded(original.store.get(&before.overrides)?, options.from.is_some());
+    let assets =
+        services.settings.assets().with_recorded(original.store.get(&before.overrides)?, options.from.is_some());
     let mut launch = Launch::new(services, assets, &before.graph, None)?;
     let model = options.model.clone().or(before.model.clone());
     if before.uses_model && options.from.is_some() {
@@ -73,11 +77,19 @@ pub async fn replay(services: &Services, source: &Path, options: &ReplayOptions)
         ask_again: options.model.is_some(),
     });
     let fresh = launch.manifest(&record, &Default::default(), reuse)?;
-    let mut manifest = Manifest { inputs: before.inputs.clone(), uses_model: before.uses_model, model, edited: before.edited.clone(), ..fresh };
+    let mut manifest = Manifest {
+        inputs: before.inputs.clone(),
+        uses_model: before.uses_model,
+        model,
+        edited: before.edited.clone(),
+        ..fresh
+    };
     manifest.until = stage.filter(|_| options.only).map(|stage| stage.top().to_owned()).or(before.until.clone());
     if let Some(stage) = stage {
         manifest.edited.remove(&stage.path);
-        manifest.edited.extend(edited.map(|ports| record.store.put_ports(&ports)).transpose()?.map(|blobs| (stage.path.clone(), blobs)));
+        manifest.edited.extend(
+            edited.map(|ports| record.store.put_ports(&ports)).transpose()?.map(|blobs| (stage.path.clone(), blobs)),
+        );
     }
     let outcome = finish(launch.perform(record, manifest, false).await?, false).await?;
     if !matches!(outcome.exit_code, 0 | 1 | 4) {
@@ -93,7 +105,15 @@ pub async fn replay(services: &Services, source: &Path, options: &ReplayOptions)
         return Ok(outcome);
     }
     let different = comparisons.iter().filter(|each| !each.same);
-    let different = different.map(|each| Finding::error("replay-differs", format!("attempt {} of `{}` gave another result", each.attempt, each.stage)).subject(&each.stage)).collect_vec();
+    let different = different
+        .map(|each| {
+            Finding::error(
+                "replay-differs",
+                format!("attempt {} of `{}` gave another result", each.attempt, each.stage),
+            )
+            .subject(&each.stage)
+        })
+        .collect_vec();
     let verdict = match (different.len(), outcome.exit_code) {
         (0, 0) => "Every stage gave the same result.".to_owned(),
         (0, _) => "Every stage gave the same result, and so the run stopped as it did before.".to_owned(),
@@ -118,7 +138,13 @@ fn sibling(source: &Path) -> PathBuf {
 
 fn edited_outputs(stage: &Node, file: &Path) -> Result<crate::graph::Ports> {
     let kind = kind_of(stage).filter(|_| stage.top() == stage.name && !stage.is_check());
-    let kind = kind.ok_or_else(|| Error::Input(format!("`{}` is a gate or inside one, so its output cannot be edited; edit what goes into it", stage.name)))?;
-    let outputs = serde_json::from_str(&files::read_text(file, 64 << 20)?).map_err(|cause| Error::reading(file, cause))?;
+    let kind = kind.ok_or_else(|| {
+        Error::Input(format!(
+            "`{}` is a gate or inside one, so its output cannot be edited; edit what goes into it",
+            stage.name
+        ))
+    })?;
+    let outputs =
+        serde_json::from_str(&files::read_text(file, 64 << 20)?).map_err(|cause| Error::reading(file, cause))?;
     kind.edited(outputs).map_err(|why| Error::reading(file, format!("it is not an output of `{}`: {why}", stage.name)))
 }

@@ -62,7 +62,8 @@ impl<'a> Exchanges<'a> {
     /// What the user types in reply to `text`; empty when they have nothing to add.
     pub async fn ask_user(&self, text: String) -> Result<String> {
         let sequence = self.next_sequence(&format!("{}/{}", self.stage, Call::USER))?;
-        let question = Question { instructions: format!("Round {sequence}"), input: text, schema: serde_json::Value::Null };
+        let question =
+            Question { instructions: format!("Round {sequence}"), input: text, schema: serde_json::Value::Null };
         let request = self.session.record.store.put(&question)?;
         if let Some(reply) = self.recall(Call::USER, sequence, &request, Some(Call::USER))? {
             return Ok(reply.text);
@@ -72,7 +73,8 @@ impl<'a> Exchanges<'a> {
         let typed = tokio::task::spawn_blocking(move || user(&question.input)).await.ok().flatten().unwrap_or_default();
         let reply = Reply::given(typed.trim(), Call::USER);
         let (agent, back_end) = (Call::USER.to_owned(), Call::USER.to_owned());
-        self.keep(Call { stage: self.stage.to_owned(), sequence, agent, request, back_end, reply, millis: 0 }).map(|reply| reply.text)
+        self.keep(Call { stage: self.stage.to_owned(), sequence, agent, request, back_end, reply, millis: 0 })
+            .map(|reply| reply.text)
     }
 
     fn answers(&self) -> Result<&'a Answers> {
@@ -96,12 +98,16 @@ impl<'a> Exchanges<'a> {
                 let steps = original.steps_of(self.stage);
                 let mut calls = steps.flat_map(|step| step.calls.iter().copied().zip(original.calls_of(step)));
                 let found = calls.find(|(_, call)| call.agent == agent && call.sequence == sequence);
-                let missing = || format!("the replay went another way: the record has no answer {sequence} for `{}`", self.stage);
-                let (position, call) = found.ok_or_else(|| Error::Failed { message: missing(), findings: Vec::new() })?;
+                let missing =
+                    || format!("the replay went another way: the record has no answer {sequence} for `{}`", self.stage);
+                let (position, call) =
+                    found.ok_or_else(|| Error::Failed { message: missing(), findings: Vec::new() })?;
                 Some((position, call.clone()))
             }
             _ => self.session.record.find(|position, entry, this_run| match entry {
-                Entry::Call(call) if call.stage == self.stage && call.request == *request && is_reusable(call, this_run) => {
+                Entry::Call(call)
+                    if call.stage == self.stage && call.request == *request && is_reusable(call, this_run) =>
+                {
                     Some((position, call.clone()))
                 }
                 _ => None,
@@ -131,7 +137,16 @@ impl<'a> Exchanges<'a> {
         }
         let (models, spec) = chosen.expect("a replay has every answer or has stopped");
         let (stage, Question { instructions, input, schema }) = (self.stage.to_owned(), question);
-        let request = Request { agent: agent.name.clone(), role: agent.role().to_owned(), stage, sequence, instructions, input, schema, max_output_tokens };
+        let request = Request {
+            agent: agent.name.clone(),
+            role: agent.role().to_owned(),
+            stage,
+            sequence,
+            instructions,
+            input,
+            schema,
+            max_output_tokens,
+        };
         let started = Instant::now();
         let reply = match spec {
             Spec::Handoff => return Err(self.hand_off(&request, blob)?),
@@ -144,7 +159,15 @@ impl<'a> Exchanges<'a> {
         let spent = answers.budget.spent();
         self.session.services.progress.send(Event::Spent { tokens: spent.tokens, dollars: spent.dollars });
         let millis = started.elapsed().as_millis() as u64;
-        self.keep(Call { stage: request.stage, sequence, agent: request.agent, request: blob, back_end: spec.to_string(), reply, millis })
+        self.keep(Call {
+            stage: request.stage,
+            sequence,
+            agent: request.agent,
+            request: blob,
+            back_end: spec.to_string(),
+            reply,
+            millis,
+        })
     }
 
     /// Writes the request, and returns the error with which the run waits.
@@ -153,13 +176,24 @@ impl<'a> Exchanges<'a> {
         let path = self.session.record.project().join(&file);
         files::write_atomic(&path, handoff::render(request).as_bytes())?;
         let (stage, agent) = (request.stage.clone(), request.agent.clone());
-        locked(&self.answers()?.pending).push(Pending { stage, sequence: request.sequence, agent, request: blob, file });
+        locked(&self.answers()?.pending).push(Pending {
+            stage,
+            sequence: request.sequence,
+            agent,
+            request: blob,
+            file,
+        });
         Ok(Error::Waiting { request: std::path::absolute(&path).unwrap_or(path) })
     }
 }
 
 impl Respondent for Exchanges<'_> {
-    fn reply<'a>(&'a self, agent: &'a Agent, max_output_tokens: u32, question: Question) -> BoxFuture<'a, Result<Reply>> {
+    fn reply<'a>(
+        &'a self,
+        agent: &'a Agent,
+        max_output_tokens: u32,
+        question: Question,
+    ) -> BoxFuture<'a, Result<Reply>> {
         Box::pin(self.ask_model(agent, max_output_tokens, question))
     }
 }

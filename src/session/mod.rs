@@ -51,7 +51,7 @@ impl Services {
             warm_early: true,
             user: None,
             catalog: Arc::default(),
- knowledge: Arc::default(),
+            knowledge: Arc::default(),
         })
     }
 }

@@ -27,12 +27,18 @@ impl Kind for UserAgent {
     }
 
     fn slots(&self, spec: &StageSpec) -> Vec<Slot> {
-        vec![Slot { agent: "", tools: tools::LOOK_UP, variables: spec.bound_ports().map(str::to_owned).collect(), answer: None }]
+        vec![Slot {
+            agent: "",
+            tools: tools::LOOK_UP,
+            variables: spec.bound_ports().map(str::to_owned).collect(),
+            answer: None,
+        }]
     }
 
     fn run<'a>(&'a self, context: &'a Context<'a>, inputs: Ports) -> BoxFuture<'a, Result<Ports>> {
         Box::pin(async move {
-            let answer: Value = context.agents[0].1.ask(&context.exchanges, &inputs, tools::look_up(context), Ok).await?;
+            let answer: Value =
+                context.agents[0].1.ask(&context.exchanges, &inputs, tools::look_up(context), Ok).await?;
             let mut files = Files::default();
             match answer["markdown"].as_str() {
                 Some(text) => files.insert(format!("docs/{}.md", context.node.name), text),

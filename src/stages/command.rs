@@ -43,15 +43,25 @@ impl Kind for Command {
             for (port, value) in inputs.iter().filter(|(port, _)| *port != FILES) {
                 given.insert(format!("inputs/{port}.json"), format!("{value:#}"));
             }
-            let job = Job::new(context.node.spec.command.iter().flatten()).files(given).collect("out/**/*").collect(FINDINGS_FILE);
+            let job = Job::new(context.node.spec.command.iter().flatten())
+                .files(given)
+                .collect("out/**/*")
+                .collect(FINDINGS_FILE);
             let output = context.session.sandbox().await?.run(job).await?;
             let failed = |why: String| Finding::error("command-failed", format!("`{name}` {why}")).subject(name);
-            let mut findings = output.files.get(FINDINGS_FILE).map_or(Ok(Vec::new()), serde_json::from_slice::<Vec<Finding>>)
+            let mut findings = output
+                .files
+                .get(FINDINGS_FILE)
+                .map_or(Ok(Vec::new()), serde_json::from_slice::<Vec<Finding>>)
                 .unwrap_or_else(|cause| vec![failed(format!("wrote a {FINDINGS_FILE} that cannot be read: {cause}"))]);
             if !output.succeeded() && !has_errors(&findings) {
                 findings.push(failed(format!("failed: {}", output.complaint())));
             }
-            let made = output.files.0.into_iter().filter_map(|(path, content)| Some((path.strip_prefix(OUT)?.to_owned(), content)));
+            let made = output
+                .files
+                .0
+                .into_iter()
+                .filter_map(|(path, content)| Some((path.strip_prefix(OUT)?.to_owned(), content)));
             Ok(into_ports(json!({"files": Files(made.collect()), "findings": findings})))
         })
     }

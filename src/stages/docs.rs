@@ -74,7 +74,13 @@ impl Stage for Docs {
     }
 }
 
-pub async fn document(context: &Context<'_>, brief: &Brief, plan: &Plan, chosen: Vec<Choice>, datasheets: &[Datasheet]) -> Result<Parts> {
+pub async fn document(
+    context: &Context<'_>,
+    brief: &Brief,
+    plan: &Plan,
+    chosen: Vec<Choice>,
+    datasheets: &[Datasheet],
+) -> Result<Parts> {
     let (catalog, knowledge) = (context.session.catalog().await?, context.session.knowledge().await?);
     let symbols = chosen.iter().map(|choice| &choice.symbol).unique().collect_vec();
     let sheet = |symbol: &&String| -> Result<PartSheet> {
@@ -83,19 +89,34 @@ pub async fn document(context: &Context<'_>, brief: &Brief, plan: &Plan, chosen:
     };
     let sheets = symbols.iter().map(sheet).try_collect()?;
     let blocks = plan.blocks.iter().map(|block| format!("{}: {}", block.name, block.design)).collect_vec();
-    let references = knowledge.references_for(&symbols, &blocks, REFERENCES).iter().map(|reference| reference.subcircuit().to_owned()).collect();
-    let names = chosen.iter().flat_map(|choice| [choice.symbol.rsplit(':').next().unwrap_or_default(), &choice.value]).unique();
+    let references = knowledge
+        .references_for(&symbols, &blocks, REFERENCES)
+        .iter()
+        .map(|reference| reference.subcircuit().to_owned())
+        .collect();
+    let names =
+        chosen.iter().flat_map(|choice| [choice.symbol.rsplit(':').next().unwrap_or_default(), &choice.value]).unique();
     let pages = names.flat_map(|name| datasheet::pages_for(datasheets, name, PAGE_BYTES_PER_PART));
     let pages = pages.unique_by(|page| (page.file.clone(), page.number)).join("\n\n");
     let mut parts = Parts { chosen, sheets, facts: Vec::new(), references };
-    let given = Given { brief: brief.clone(), blocks: blocks.join("\n"), parts: parts.to_string(), references: parts.references.clone(), pages };
-    let answer = context.ask::<Docs, _>(&given, tools::look_up(context), |answer| judge(answer, &parts, datasheets)).await?;
+    let given = Given {
+        brief: brief.clone(),
+        blocks: blocks.join("\n"),
+        parts: parts.to_string(),
+        references: parts.references.clone(),
+        pages,
+    };
+    let answer =
+        context.ask::<Docs, _>(&given, tools::look_up(context), |answer| judge(answer, &parts, datasheets)).await?;
     for sheet in &mut parts.sheets {
-        sheet.guidance = answer.guidance.iter().filter(|each| each.symbol == sheet.symbol).map(|each| &each.wiring).join("\n");
+        sheet.guidance =
+            answer.guidance.iter().filter(|each| each.symbol == sheet.symbol).map(|each| &each.wiring).join("\n");
     }
-    parts.facts = answer.facts.into_iter().filter(|known| !(known.facts.is_empty() && known.needs.is_empty())).collect();
+    parts.facts =
+        answer.facts.into_iter().filter(|known| !(known.facts.is_empty() && known.needs.is_empty())).collect();
     for known in &mut parts.facts {
-        let description = parts.sheets.iter().find(|sheet| sheet.symbol == known.part).map_or("", |sheet| &sheet.description);
+        let description =
+            parts.sheets.iter().find(|sheet| sheet.symbol == known.part).map_or("", |sheet| &sheet.description);
         let facts = known.facts.iter_mut().map(|fact| (Some(fact.value), &mut fact.source));
         for (value, source) in facts.chain(known.needs.iter_mut().map(|need| (need.at_least, &mut need.source))) {
             let text = match source.origin {
@@ -114,19 +135,31 @@ pub async fn document(context: &Context<'_>, brief: &Brief, plan: &Plan, chosen:
 
 /// Whether `text` has this number, with or without an SI prefix.
 fn states(text: &str, value: f64) -> bool {
-    let numbers = text.split(|letter: char| !letter.is_ascii_digit() && letter != '.').filter_map(|word| word.trim_matches('.').parse::<f64>().ok());
-    numbers.cartesian_product(-4..=3).any(|(number, power)| (number * 1000f64.powi(power) - value.abs()).abs() <= value.abs() * 1e-6)
+    let numbers = text
+        .split(|letter: char| !letter.is_ascii_digit() && letter != '.')
+        .filter_map(|word| word.trim_matches('.').parse::<f64>().ok());
+    numbers
+        .cartesian_product(-4..=3)
+        .any(|(number, power)| (number * 1000f64.powi(power) - value.abs()).abs() <= value.abs() * 1e-6)
 }
 
 fn judge(answer: Answer, parts: &Parts, datasheets: &[Datasheet]) -> Verdict<Answer> {
     let is_chosen = |name: &str| {
-        let names = parts.chosen.iter().flat_map(|choice| [&choice.symbol, choice.symbol.rsplit(':').next().unwrap_or_default(), &choice.value]);
+        let names = parts
+            .chosen
+            .iter()
+            .flat_map(|choice| [&choice.symbol, choice.symbol.rsplit(':').next().unwrap_or_default(), &choice.value]);
         names.into_iter().any(|known| known.eq_ignore_ascii_case(name.trim()))
     };
     let named = answer.guidance.iter().map(|each| &each.symbol).chain(answer.facts.iter().map(|known| &known.part));
-    let mut complaints = named.filter(|name| !is_chosen(name)).map(|name| format!("{name:?} is not the symbol or value of a part in the list.")).collect_vec();
+    let mut complaints = named
+        .filter(|name| !is_chosen(name))
+        .map(|name| format!("{name:?} is not the symbol or value of a part in the list."))
+        .collect_vec();
     for known in &answer.facts {
-        for Source { origin, citation } in known.facts.iter().map(|fact| &fact.source).chain(known.needs.iter().map(|need| &need.source)) {
+        for Source { origin, citation } in
+            known.facts.iter().map(|fact| &fact.source).chain(known.needs.iter().map(|need| &need.source))
+        {
             match (origin, citation) {
                 (Origin::Datasheet, Some(citation)) if !datasheet::quote_is_on_page(datasheets, citation) => complaints.push(format!(
                     "Page {} of {} does not say {:?}. Quote a supplied page exactly, or give the origin `model` and no citation.",

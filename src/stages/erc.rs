@@ -33,7 +33,10 @@ impl Stage for Erc {
     type Input = Input;
     type Output = Output;
 
-    async fn run(context: &Context<'_>, Input { name, circuit, plan, skidl_erc, requirements }: Input) -> Result<Output> {
+    async fn run(
+        context: &Context<'_>,
+        Input { name, circuit, plan, skidl_erc, requirements }: Input,
+    ) -> Result<Output> {
         let (_, drawing) = draw(context, &circuit, plan.as_ref(), &name).await?;
         let report = cli::erc(context.session.sandbox().await?, &drawing.files, &format!("{name}.kicad_sch")).await?;
         // Whoever mends these edits the script, so point at its line and not at the drawing.

@@ -30,7 +30,11 @@ impl Stage for Fab {
     type Input = Input;
     type Output = Package;
 
-    async fn run(context: &Context<'_>, Input { name, circuit, project, requirements, parts_list }: Input) -> Result<Package> {
-        fab::package(context.session.sandbox().await?, &project, &name, &analyse(&circuit, &requirements), &parts_list).await
+    async fn run(
+        context: &Context<'_>,
+        Input { name, circuit, project, requirements, parts_list }: Input,
+    ) -> Result<Package> {
+        fab::package(context.session.sandbox().await?, &project, &name, &analyse(&circuit, &requirements), &parts_list)
+            .await
     }
 }

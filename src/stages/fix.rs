@@ -110,7 +110,10 @@ impl Stage for Fix {
             let _ = write!(listed, "\n{} more are not shown.", findings.len() - shown.len());
         }
         let earlier = (1..).zip(&attempts).map(|(number, Attempt { findings, change })| {
-            format!("### Attempt {number}\nFindings:\n{}\nRepair:\n{change}", findings.iter().take(MAX_FINDINGS).join("\n"))
+            format!(
+                "### Attempt {number}\nFindings:\n{}\nRepair:\n{change}",
+                findings.iter().take(MAX_FINDINGS).join("\n")
+            )
         });
         let given = Given {
             brief: brief.clone(),
@@ -134,27 +137,38 @@ impl Stage for Fix {
             Ok(text)
         };
         let mut tools = tools::look_up(context);
-        tools.push(Tool::new("request_parts", |request| request_parts(request)));
-        let (patched, diagnosis, answered) = context.ask::<Self, _>(&given, tools, |answer| judge(answer, &script.0, shown)).await?;
+        tools.push(Tool::new("request_parts", &request_parts));
+        let (patched, diagnosis, answered) =
+            context.ask::<Self, _>(&given, tools, |answer| judge(answer, &script.0, shown)).await?;
         accepted.extend(answered);
         let change = format!("{diagnosis}\n{}", record::difference(&script.0, &patched));
         Ok(Output { script: Script(patched), parts: parts.into_inner(), accepted, change })
     }
 }
 
-fn judge(Answer { diagnosis, edits, warnings }: Answer, script: &str, findings: &[Finding]) -> Verdict<(String, String, Vec<Accepted>)> {
+fn judge(
+    Answer { diagnosis, edits, warnings }: Answer,
+    script: &str,
+    findings: &[Finding],
+) -> Verdict<(String, String, Vec<Accepted>)> {
     let patched = if edits.is_empty() { Ok(script.to_owned()) } else { apply_patches(script, &edits) };
     let patched = patched.map_err(|complaint| vec![complaint])?;
     let (mut complaints, mut accepted) = (Vec::new(), Vec::new());
     for (number, finding) in (1..).zip(findings) {
-        let response = warnings.iter().find(|response| response.finding == number && !response.reason.trim().is_empty());
+        let response =
+            warnings.iter().find(|response| response.finding == number && !response.reason.trim().is_empty());
         match response {
             Some(Response { mended: false, .. }) if finding.is_error() => {
-                complaints.push(format!("Finding {number} is an error, which cannot be accepted. Mend it with an edit."));
+                complaints
+                    .push(format!("Finding {number} is an error, which cannot be accepted. Mend it with an edit."));
             }
             _ if finding.is_error() => {}
-            None => complaints.push(format!("Finding {number} is a warning with no entry in `warnings`. Mend it or accept it, with a reason.")),
-            Some(Response { mended: true, .. }) if patched == script => complaints.push(format!("You call finding {number} mended, but the script is unchanged.")),
+            None => complaints.push(format!(
+                "Finding {number} is a warning with no entry in `warnings`. Mend it or accept it, with a reason."
+            )),
+            Some(Response { mended: true, .. }) if patched == script => {
+                complaints.push(format!("You call finding {number} mended, but the script is unchanged."))
+            }
             // A check sees for itself whether its warning is gone. The review is not asked again.
             Some(Response { mended: true, .. }) if finding.code != review::CODE => {}
             Some(Response { mended, reason, .. }) => {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stage::{Context, Stage};
 use super::values::{Plan, analyse};
+use crate::Result;
 use crate::board::{self, Figures, Inputs, Step};
 use crate::circuit::{Circuit, Finding};
 use crate::files::Files;
@@ -12,10 +13,9 @@ use crate::graph::Verified;
 use crate::kicad::board::Board;
 use crate::kicad::library::Library;
 use crate::record::Reuse;
-use crate::requirements::{self, RequirementsFile, Verification};
+use crate::requirements::{RequirementsFile, Verification};
 use crate::schematic::Drawing;
 use crate::session::Session;
-use crate::Result;
 
 pub struct Layout;
 
@@ -46,7 +46,10 @@ impl Stage for Layout {
     type Input = Input;
     type Output = Output;
 
-    async fn run(context: &Context<'_>, Input { circuit, drawing, library, plan, requirements: file, previous }: Input) -> Result<Output> {
+    async fn run(
+        context: &Context<'_>,
+        Input { circuit, drawing, library, plan, requirements: file, previous }: Input,
+    ) -> Result<Output> {
         let Session { services, assets, manifest, original, .. } = context.session;
         let sandbox = context.session.sandbox().await?;
         let _turn = services.processors.acquire().await;
@@ -57,11 +60,21 @@ impl Stage for Layout {
             stop_at = original.output(&context.node.path, "stopped_at")?;
             limited = board::Settings { time_limit: 24 * 3600, ..settings.clone() };
         }
-        let intent = plan.map_or_else(|| requirements::intent(&file.requirements), |plan| plan.layout);
-        let inputs = Inputs { name: &drawing.name, circuit: &circuit, library: &library, drawing: &drawing, intent: &intent, previous: &previous, stop_at };
-        let board::Layout { files, mut findings, stopped_at, figures } = board::layout(sandbox, inputs, &limited, assets, &services.progress).await?;
+        let intent = plan.map(|plan| plan.layout).unwrap_or_default();
+        let inputs = Inputs {
+            name: &drawing.name,
+            circuit: &circuit,
+            library: &library,
+            drawing: &drawing,
+            intent: &intent,
+            previous: &previous,
+            stop_at,
+        };
+        let board::Layout { files, mut findings, stopped_at, figures } =
+            board::layout(sandbox, inputs, &limited, assets, &services.progress).await?;
         let board = files.text(&format!("{}.kicad_pcb", drawing.name)).map(Board::parse).transpose()?;
-        let verification = requirements::verify(sandbox, &file.requirements, &analyse(&circuit, &file), board.as_ref()).await?;
+        let verification =
+            super::electrical::verify(sandbox, &file.requirements, &analyse(&circuit, &file), board.as_ref()).await?;
         findings.extend(verification.findings.iter().filter(|finding| finding.is_error()).cloned());
         Ok(Output { findings, verification, figures, settings, stopped_at, files })
     }

@@ -29,9 +29,9 @@ use itertools::Itertools;
 
 pub use stage::{Context, Kind, Stage, into_object, into_ports};
 
+use crate::Result;
 use crate::assets::Assets;
 use crate::graph::{self, Graph, Kinds, Node, Port, Signature, StageSpec};
-use crate::Result;
 
 const KINDS: &[(&str, &dyn Kind)] = &[
     ("agent", &agent::UserAgent),

@@ -60,9 +60,11 @@ impl Stage for Planning {
     }
 
     async fn run(context: &Context<'_>, Input { brief }: Input) -> Result<Output> {
-        let references = Reference::all(&context.session.assets)?.iter().map(|reference| reference.title().to_owned()).collect();
+        let references =
+            Reference::all(&context.session.assets)?.iter().map(|reference| reference.title().to_owned()).collect();
         let given = Given { brief, references };
-        let plan = context.ask::<Self, _>(&given, tools::look_up(context), |answer| judge(answer, &given.brief.0)).await??;
+        let plan =
+            context.ask::<Self, _>(&given, tools::look_up(context), |answer| judge(answer, &given.brief.0)).await??;
         Ok(Output { plan })
     }
 }
@@ -71,10 +73,16 @@ impl Stage for Planning {
 pub fn judge(answer: Answer, brief: &str) -> Verdict<Result<Plan>> {
     match answer {
         Answer::Plan(plan) => unless(complaints(&plan, brief), Ok(*plan)),
-        Answer::Impossible(refusal) => refusal.recompute(brief).map(|proof| Err(proof.into())).map_err(|complaint| vec![complaint]),
+        Answer::Impossible(refusal) => {
+            refusal.recompute(brief).map(|proof| Err(proof.into())).map_err(|complaint| vec![complaint])
+        }
         Answer::NotElectronics(reason) => {
-            let finding = Finding::error("not-electronics", reason).fix("Say what the board is to do, what powers it and what connects to it.");
-            Ok(Err(Error::Refused { message: "Refused: the brief does not ask for an electronic circuit.".into(), findings: vec![finding] }))
+            let finding = Finding::error("not-electronics", reason)
+                .fix("Say what the board is to do, what powers it and what connects to it.");
+            Ok(Err(Error::Refused {
+                message: "Refused: the brief does not ask for an electronic circuit.".into(),
+                findings: vec![finding],
+            }))
         }
     }
 }

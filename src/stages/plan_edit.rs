@@ -7,8 +7,8 @@ use super::plan::{Answer, judge};
 use super::stage::{Context, Stage};
 use super::tools;
 use super::values::{Brief, Plan};
-use crate::agent::{Role, Slot};
 use crate::Result;
+use crate::agent::{Role, Slot};
 
 const INVITATION: &str = "Answer the open questions or ask for a change, on one line. An empty line accepts the plan.";
 
@@ -54,9 +54,9 @@ impl Stage for PlanEdit {
     async fn run(context: &Context<'_>, Input { mut brief, mut plan, interactive }: Input) -> Result<Output> {
         let mut refused = String::new();
         if !interactive {
- return Ok(Output { brief, plan });
- }
- loop {
+            return Ok(Output { brief, plan });
+        }
+        loop {
             let request = context.exchanges.ask_user(format!("\n{plan}\n{refused}{INVITATION}")).await?;
             if request.is_empty() || ["ok", "y", "yes"].contains(&request.to_lowercase().as_str()) {
                 break;

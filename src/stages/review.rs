@@ -77,11 +77,16 @@ impl Stage for Review {
         let given = Given {
             brief,
             assumptions: plan.assumptions,
-            guidance: guided.map(|sheet| format!("{} ({}): {}", sheet.symbol, sheet.description, sheet.guidance)).join("\n"),
+            guidance: guided
+                .map(|sheet| format!("{} ({}): {}", sheet.symbol, sheet.description, sheet.guidance))
+                .join("\n"),
             netlist: netlist_text(&circuit),
-            verdicts: verdicts.map(|verdict| format!("{} ({:?}): {} {}", verdict.id, verdict.status, verdict.text, verdict.evidence)).join("\n"),
+            verdicts: verdicts
+                .map(|verdict| format!("{} ({:?}): {} {}", verdict.id, verdict.status, verdict.text, verdict.evidence))
+                .join("\n"),
         };
-        let findings = context.ask::<Self, _>(&given, tools::look_up(context), |answer| judge(answer, &circuit)).await?;
+        let findings =
+            context.ask::<Self, _>(&given, tools::look_up(context), |answer| judge(answer, &circuit)).await?;
         Ok(Output { findings })
     }
 }

@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use super::stage::{Context, Stage, compute};
 use super::values::Plan;
+use crate::Result;
 use crate::circuit::{Circuit, Finding};
 use crate::files::Files;
 use crate::graph::Verified;
 use crate::kicad::library::Library;
 use crate::kicad::{cli, netlist};
 use crate::schematic::{self, Drawing};
-use crate::Result;
 
 pub struct Schematic;
 
@@ -40,7 +40,8 @@ impl Stage for Schematic {
 
     async fn run(context: &Context<'_>, Input { name, circuit, plan, previous }: Input) -> Result<Output> {
         let (library, drawing) = draw(context, &circuit, plan.as_ref(), &name).await?;
-        let exported = cli::netlist(context.session.sandbox().await?, &drawing.files, &format!("{name}.kicad_sch")).await?;
+        let exported =
+            cli::netlist(context.session.sandbox().await?, &drawing.files, &format!("{name}.kicad_sch")).await?;
         let mut files = drawing.files.clone();
         files.insert(format!("{name}.net"), exported.text);
         files.0.extend(previous.0.into_iter().filter(|(path, _)| path.ends_with(".kicad_pro")));
@@ -48,7 +49,12 @@ impl Stage for Schematic {
     }
 }
 
-pub async fn draw(context: &Context<'_>, circuit: &Circuit, plan: Option<&Plan>, name: &str) -> Result<(Library, Drawing)> {
+pub async fn draw(
+    context: &Context<'_>,
+    circuit: &Circuit,
+    plan: Option<&Plan>,
+    name: &str,
+) -> Result<(Library, Drawing)> {
     let library = context.session.catalog().await?.library_for(circuit)?;
     let (circuit, options) = (circuit.clone(), Plan::drawing_options(plan, name));
     compute(move || schematic::draft(&circuit, &library, &options).map(|drawing| (library, drawing))).await

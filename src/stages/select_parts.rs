@@ -72,10 +72,17 @@ impl Stage for SelectParts {
 
 pub async fn select(context: &Context<'_>, brief: &Brief, plan: &Plan, found: &[Found]) -> Result<Vec<Choice>> {
     let catalog = context.session.catalog().await?;
-    let candidates = found.iter().map(|Found { purpose, shortlist }| format!("### Purpose: {purpose}\nQuery: {}\n{shortlist}", shortlist.query));
+    let candidates = found
+        .iter()
+        .map(|Found { purpose, shortlist }| format!("### Purpose: {purpose}\nQuery: {}\n{shortlist}", shortlist.query));
     let given = Given { brief: brief.clone(), plan: plan.to_string(), candidates: candidates.format("\n").to_string() };
-    let chosen = context.ask::<SelectParts, _>(&given, tools::look_up(context), |answer| judge(answer, catalog, brief, found)).await??;
-    chosen.iter().filter_map(substitution).for_each(|finding| context.session.services.progress.notice(finding.message));
+    let chosen = context
+        .ask::<SelectParts, _>(&given, tools::look_up(context), |answer| judge(answer, catalog, brief, found))
+        .await??;
+    chosen
+        .iter()
+        .filter_map(substitution)
+        .for_each(|finding| context.session.services.progress.notice(finding.message));
     Ok(chosen)
 }
 
@@ -90,15 +97,34 @@ fn judge(answer: Answer, catalog: &Catalog, brief: &Brief, found: &[Found]) -> V
     let chosen = match answer {
         Answer::Parts(chosen) => chosen,
         Answer::Unavailable { wanted, nearest, difference } => {
-            let mut complaints = nearest.iter().filter_map(|id| catalog.symbol_text(id).err()).map(|unknown| unknown.to_string()).collect_vec();
+            let mut complaints = nearest
+                .iter()
+                .filter_map(|id| catalog.symbol_text(id).err())
+                .map(|unknown| unknown.to_string())
+                .collect_vec();
             if !brief.0.to_lowercase().contains(&wanted.to_lowercase()) {
-                complaints.push(format!("The brief does not name {wanted}, so choose another part and give the substitution."));
+                complaints.push(format!(
+                    "The brief does not name {wanted}, so choose another part and give the substitution."
+                ));
             } else if catalog.search_symbols(&wanted, 1).missing.is_empty() {
-                complaints.push(format!("The libraries may have {wanted}:\n{}", catalog.candidates(&wanted, tools::CANDIDATES)));
+                complaints.push(format!(
+                    "The libraries may have {wanted}:\n{}",
+                    catalog.candidates(&wanted, tools::CANDIDATES)
+                ));
             }
-            let fix = format!("Add its symbol and footprint to `catalog.libraries` in the settings, or allow one of the nearest: {}. {difference}", nearest.join(", "));
-            let findings = vec![Finding::error("part-unavailable", format!("{wanted} is in none of the libraries")).fix(fix)];
-            return unless(complaints, Err(Error::Refused { message: format!("Refused: the brief needs {wanted}, which is not in the libraries."), findings }));
+            let fix = format!(
+                "Add its symbol and footprint to `catalog.libraries` in the settings, or allow one of the nearest: {}. {difference}",
+                nearest.join(", ")
+            );
+            let findings =
+                vec![Finding::error("part-unavailable", format!("{wanted} is in none of the libraries")).fix(fix)];
+            return unless(
+                complaints,
+                Err(Error::Refused {
+                    message: format!("Refused: the brief needs {wanted}, which is not in the libraries."),
+                    findings,
+                }),
+            );
         }
     };
     let faults = chosen.iter().flat_map(|choice| catalog.check_choice(&choice.symbol, &choice.footprint));
@@ -109,7 +135,9 @@ fn judge(answer: Answer, catalog: &Catalog, brief: &Brief, found: &[Found]) -> V
             complaints.push(format!("No part has the purpose {purpose:?}."));
         } else if !shortlist.missing.is_empty() && answers.all(|choice| substitution(choice).is_none()) {
             let missing = shortlist.missing.join(" or ");
-            complaints.push(format!("The libraries have no {missing}, so the part for {purpose:?} needs its `substitution`."));
+            complaints.push(format!(
+                "The libraries have no {missing}, so the part for {purpose:?} needs its `substitution`."
+            ));
         }
     }
     unless(complaints, Ok(chosen))

@@ -56,13 +56,15 @@ impl<S: Stage> Kind for S {
     fn run<'a>(&'a self, context: &'a Context<'a>, inputs: Ports) -> BoxFuture<'a, Result<Ports>> {
         Box::pin(async move {
             let input = serde_json::from_value(into_object(inputs));
-            let input = input.map_err(|cause| Error::Input(format!("`{}` cannot read its input: {cause}", context.node.name)))?;
+            let input = input
+                .map_err(|cause| Error::Input(format!("`{}` cannot read its input: {cause}", context.node.name)))?;
             Ok(into_ports(S::run(context, input).await?))
         })
     }
 
     fn edited(&self, outputs: Value) -> Result<Ports, String> {
-        let validator = jsonschema::validator_for(schemars::schema_for!(S::Output).as_value()).map_err(|cause| cause.to_string())?;
+        let validator = jsonschema::validator_for(schemars::schema_for!(S::Output).as_value())
+            .map_err(|cause| cause.to_string())?;
         validator.validate(&outputs).map_err(|cause| format!("at {}: {}", cause.instance_path(), cause.masked()))?;
         serde_json::from_value::<S::Output>(outputs).map(into_ports).map_err(|cause| cause.to_string())
     }
@@ -104,8 +106,14 @@ impl<'a> Context<'a> {
     }
 
     /// Asks until `judge` accepts an answer.
-    pub async fn ask<R: Role, T>(&self, given: &R::Given, tools: Vec<Tool<'_>>, judge: impl FnMut(R::Answer) -> Verdict<T> + Send) -> Result<T> {
-        let (_, agent) = self.agents.iter().find(|(slot, _)| *slot == R::AGENT).expect("a stage lists the agents that it asks");
+    pub async fn ask<R: Role, T>(
+        &self,
+        given: &R::Given,
+        tools: Vec<Tool<'_>>,
+        judge: impl FnMut(R::Answer) -> Verdict<T> + Send,
+    ) -> Result<T> {
+        let (_, agent) =
+            self.agents.iter().find(|(slot, _)| *slot == R::AGENT).expect("a stage lists the agents that it asks");
         agent.ask(&self.exchanges, given, tools, judge).await
     }
 }

@@ -39,7 +39,9 @@ struct SearchDocs {
 pub fn look_up<'a>(context: &'a Context) -> Vec<Tool<'a>> {
     let catalog = || context.session.catalog();
     vec![
-        Tool::new("search_parts", move |SearchParts { query }| async move { Ok(catalog().await?.candidates(&query, CANDIDATES).to_string()) }),
+        Tool::new("search_parts", move |SearchParts { query }| async move {
+            Ok(catalog().await?.candidates(&query, CANDIDATES).to_string())
+        }),
         Tool::new("search_footprints", move |SearchFootprints { query }| async move {
             Ok(or_nothing(catalog().await?.search_footprints(&query, 2 * CANDIDATES).hits.iter().join("\n")))
         }),
@@ -47,7 +49,9 @@ pub fn look_up<'a>(context: &'a Context) -> Vec<Tool<'a>> {
             let catalog = catalog().await?;
             let shown = match catalog.has(Kind::Footprint, &id) && !catalog.has(Kind::Symbol, &id) {
                 true => catalog.footprint_sheet(&id).map(|sheet| sheet.to_string()),
-                false => catalog.symbol_sheet(&id).and_then(|sheet| Ok(format!("{sheet}\n{}", catalog.pin_functions(&id)?))),
+                false => {
+                    catalog.symbol_sheet(&id).and_then(|sheet| Ok(format!("{sheet}\n{}", catalog.pin_functions(&id)?)))
+                }
             };
             Ok(shown.unwrap_or_else(|unknown| unknown.to_string()))
         }),

@@ -18,7 +18,8 @@ use crate::schematic;
 use crate::script::Selected;
 
 /// Every board needs these, in whatever sizes its script finds right.
-const ALWAYS_SELECTED: [(&str, &str); 2] = [("Device:R", "Resistor_SMD:R_0603_1608Metric"), ("Device:C", "Capacitor_SMD:C_0603_1608Metric")];
+const ALWAYS_SELECTED: [(&str, &str); 2] =
+    [("Device:R", "Resistor_SMD:R_0603_1608Metric"), ("Device:C", "Capacitor_SMD:C_0603_1608Metric")];
 
 /// The ports of `run`: what the command was given.
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -112,12 +113,20 @@ impl fmt::Display for Plan {
             false => writeln!(out, "\n{title}:\n- {}", lines.join("\n- ")),
         };
         list("Blocks", self.blocks.iter().map(|block| format!("{}: {}", block.name, block.design)).collect())?;
-        list("Rails", self.rails.iter().map(|rail| format!("{}: {} V, from {}", rail.net, rail.volts, rail.source)).collect())?;
+        list(
+            "Rails",
+            self.rails.iter().map(|rail| format!("{}: {} V, from {}", rail.net, rail.volts, rail.source)).collect(),
+        )?;
         let worked = requirements::evaluate(&self.calculations).unwrap_or_default();
-        let worked = worked.iter().map(|each| format!("{} = {} = {}", each.calculation.name, each.calculation.expression, each.result()));
+        let worked = worked
+            .iter()
+            .map(|each| format!("{} = {} = {}", each.calculation.name, each.calculation.expression, each.result()));
         list("Calculations", worked.collect())?;
         let check = |requirement: &Requirement| serde_json::json!(requirement.check);
-        list("Requirements", self.requirements.iter().map(|each| format!("{}: {} Check: {}", each.id, each.text, check(each))).collect())?;
+        list(
+            "Requirements",
+            self.requirements.iter().map(|each| format!("{}: {} Check: {}", each.id, each.text, check(each))).collect(),
+        )?;
         list("Assumptions", self.assumptions.clone())?;
         list("Open questions", self.open_questions.clone())
     }
@@ -159,7 +168,10 @@ pub struct PartSheet {
 impl Parts {
     pub fn selection(&self) -> Vec<Selected> {
         let chosen = self.chosen.iter().map(|choice| (choice.symbol.as_str(), choice.footprint.as_str()));
-        chosen.chain(ALWAYS_SELECTED).map(|(symbol, footprint)| Selected { symbol: symbol.into(), footprint: footprint.into() }).collect()
+        chosen
+            .chain(ALWAYS_SELECTED)
+            .map(|(symbol, footprint)| Selected { symbol: symbol.into(), footprint: footprint.into() })
+            .collect()
     }
 
     /// A repair may add parts, but what is known of an earlier one stands.
@@ -177,7 +189,11 @@ impl fmt::Display for Parts {
         for PartSheet { symbol, description, pins, guidance } in &self.sheets {
             writeln!(out, "### {symbol}\n{description}")?;
             for choice in self.chosen.iter().filter(|choice| choice.symbol == *symbol) {
-                writeln!(out, "For {}: value \"{}\", footprint \"{}\"", choice.purpose, choice.value, choice.footprint)?;
+                writeln!(
+                    out,
+                    "For {}: value \"{}\", footprint \"{}\"",
+                    choice.purpose, choice.value, choice.footprint
+                )?;
             }
             writeln!(out, "Pins (number, name, type):\n{}", [pins.trim_end(), guidance].join("\n").trim_end())?;
             writeln!(out)?;
@@ -197,11 +213,22 @@ pub fn netlist_text(circuit: &Circuit) -> String {
     for part in &circuit.parts {
         let pins = part.pins.iter().map(|pin| {
             let net = pin.net.as_deref().unwrap_or(if pin.no_connect { "(no connect)" } else { "(open)" });
-            if pin.name.is_empty() { format!("{}={net}", pin.number) } else { format!("{} {}={net}", pin.number, pin.name) }
+            if pin.name.is_empty() {
+                format!("{}={net}", pin.number)
+            } else {
+                format!("{} {}={net}", pin.number, pin.name)
+            }
         });
         let footprint = part.footprint.rsplit(':').next().unwrap_or_default();
         let fitted = if part.dnp { ", not fitted" } else { "" };
-        let _ = writeln!(text, "{} \"{}\" ({}, {footprint}{fitted}): {}", part.reference, part.value, part.symbol, pins.format(", "));
+        let _ = writeln!(
+            text,
+            "{} \"{}\" ({}, {footprint}{fitted}): {}",
+            part.reference,
+            part.value,
+            part.symbol,
+            pins.format(", ")
+        );
     }
     text
 }

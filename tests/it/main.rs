@@ -1,12 +1,15 @@
 //! One test binary, so that the library is linked once.
 
 mod batch;
+mod bench;
 mod board;
 mod catalog;
+mod change;
 mod documents;
 mod fab;
 mod firmware;
 mod knowledge;
+mod mcp;
 mod model;
 mod project;
 mod report;
