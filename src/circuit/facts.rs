@@ -23,7 +23,7 @@ pub struct PartFacts {
 #[serde(deny_unknown_fields)]
 pub struct Fact {
     pub kind: FactKind,
-    /// In volts, amps, ohms, farads or watts, with no prefix: 20 µA is 0.00002.
+    /// In volts, amps, ohms, farads, hertz or watts, with no prefix: 20 µA is 0.00002.
     pub value: f64,
     /// The name of the pin that it is about, or null for the part as a whole and its main supply.
     pub pin: Option<String>,
@@ -33,6 +33,7 @@ pub struct Fact {
 /// `enable_level` is 1 if a high level on `pin` turns the part on and 0 if a low level does. `input_max` is the highest
 /// voltage that signal pins stand when that is above the supply. `output_voltage` is for fixed regulators, and
 /// `reference_voltage` is the feedback voltage of adjustable ones. `voltage_rating` is Vds, Vce or reverse voltage.
+/// `accuracy` is that of a regulator's output, as a fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FactKind {
@@ -54,7 +55,9 @@ pub enum FactKind {
     GateVoltageMax,
     GateVoltageOn,
     PowerRating,
-    CoilResistance,
+    Accuracy,
+    SwitchingFrequency,
+    GainBandwidth,
 }
 
 /// A part that must sit on a pin.

@@ -1,6 +1,7 @@
 //! The one circuit model, filled from SKiDL or from a KiCad project. No I/O.
 
 mod decoupling;
+mod elements;
 pub mod facts;
 mod finding;
 pub mod names;
@@ -14,6 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use decoupling::Decoupling;
+pub use elements::{Amplifier, Junction, Transistor};
 pub use finding::{Finding, Severity, has_errors};
 pub use pins::PinRole;
 pub use role::Role;

@@ -193,7 +193,7 @@ impl Part {
             }
             "FB" => Role::Ferrite,
             "L" if text.has(&["bead"]) => Role::Ferrite,
-            "L" if text.has(&["actor", "solenoid"]) => Role::Motor,
+            "L" if text.word(&["actor", "solenoid"]) => Role::Motor,
             "L" if pins == 2 => Role::Inductor,
             "L" | "T" | "TR" if pins > 3 => Role::Transformer,
             "F" | "PTC" | "CB" => Role::Fuse,

@@ -1,13 +1,25 @@
 //! Voltages and currents worked out from the circuit.
 
+mod graph;
+mod loads;
+mod operating;
+mod paths;
+mod rails;
+mod regulator;
+mod solver;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::circuit::facts::PartFacts;
+pub(crate) use self::graph::{Branch, Component, Kind, Lead, NetId};
+pub(super) use self::paths::{Ties, Way};
+pub(crate) use self::regulator::{Converter, Divider};
+pub use self::regulator::{Regulator, Topology};
+use crate::circuit::facts::{Fact, FactKind, PartFacts};
 use crate::circuit::quantity::{Amps, Volts};
-use crate::circuit::{Circuit, names};
+use crate::circuit::{Circuit, Part};
 
 /// What the plan says about a rail.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -47,45 +59,69 @@ pub struct Voltage {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Load {
     pub reference: String,
-    /// With chips asleep, switches open and outputs in their thriftiest state.
+    /// With chips asleep, switches open and outputs released.
     pub sleep: Option<Amps>,
     /// With chips running, and switches and outputs in their hungriest state.
     pub active: Option<Amps>,
     pub how: String,
 }
 
+impl Voltage {
+    fn steady(volts: Volts, basis: Basis, how: String) -> Self {
+        Self { nominal: volts, min: volts, max: volts, basis, how }
+    }
+}
+
 pub struct Analysis<'a> {
     pub circuit: &'a Circuit,
-    voltages: BTreeMap<&'a str, Voltage>,
-    hints: Vec<RailHint>,
+    pub facts: Vec<PartFacts>,
+    pub hints: Vec<RailHint>,
+    pub(crate) components: Vec<Component<'a>>,
+    pub(crate) branches: Vec<Branch>,
+    pub(crate) nets: Vec<graph::Net<'a>>,
+    pub(super) power: Vec<rails::Power>,
+    ids: BTreeMap<&'a str, NetId>,
+    converters: Vec<Converter>,
+    swings: Vec<Option<operating::Swing>>,
+    stresses: Vec<Option<operating::Stress>>,
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(circuit: &'a Circuit, _facts: &[PartFacts], hints: &[RailHint]) -> Self {
-        let named = |net| {
-            let volts = names::voltage(net)?;
-            Some((net, Voltage { nominal: volts, min: volts, max: volts, basis: Basis::Name, how: "its name".into() }))
+    pub fn new(circuit: &'a Circuit, facts: &[PartFacts], hints: &[RailHint]) -> Self {
+        let mut analysis = Self {
+            circuit,
+            facts: facts.to_vec(),
+            hints: hints.to_vec(),
+            components: Vec::new(),
+            branches: Vec::new(),
+            nets: Vec::new(),
+            power: Vec::new(),
+            ids: BTreeMap::new(),
+            converters: Vec::new(),
+            swings: Vec::new(),
+            stresses: Vec::new(),
         };
-        Self { circuit, voltages: circuit.nets().into_keys().filter_map(named).collect(), hints: hints.to_vec() }
+        analysis.add_parts(facts);
+        analysis.find_grounds();
+        analysis.find_converters();
+        analysis.find_rails();
+        analysis.find_operating_points();
+        analysis
     }
 
     /// The steady voltage of a net.
     pub fn voltage(&self, net: &str) -> Option<&Voltage> {
-        self.voltages.get(net)
+        self.volts(*self.ids.get(net)?)
     }
 
     /// Every supply rail whose voltage is known, by name, without the grounds.
     pub fn rails(&self) -> impl Iterator<Item = (&'a str, &Voltage)> {
-        self.voltages.iter().map(|(net, voltage)| (*net, voltage))
+        let rails = self.ids.iter().filter(|&(_, &net)| self.is_rail(net) && !self.is_ground(net));
+        rails.filter_map(|(name, &net)| Some((*name, self.volts(net)?)))
     }
 
-    /// What draws from a rail, including what lies behind its regulators, fuses and switches.
-    pub fn loads(&self, _net: &str) -> Vec<Load> {
-        Vec::new()
-    }
-
-    /// The most current that a net is known to carry, from the plan and the loads.
-    pub fn current(&self, net: &str) -> Option<Amps> {
-        self.hints.iter().find(|hint| hint.net == net)?.amps
+    /// The most trusted figure of a kind about a fitted part.
+    pub fn fact(&self, part: &Part, kind: FactKind) -> Option<&Fact> {
+        self.components.iter().find(|component| component.part.reference == part.reference)?.sheet.fact(kind)
     }
 }

@@ -1,0 +1,86 @@
+use crate::circuit::{PinKind, Role};
+use crate::rules::analysis::{Analysis, Branch, Kind, NetId, Way};
+use crate::rules::report::{Report, Rule};
+
+pub const RULE: Rule = Rule {
+    code: "diode-reversed",
+    reason: "A diode that is fitted backwards shorts a rail, blocks the supply that it should pass, or clamps at \
+        0.7 V where it should hold off.",
+    test: "It conducts from a rail straight to a lower one or into a switch; or it alone stands between a \
+        source and a rail that nothing else feeds; or a Zener diode or suppressor points from a positive net \
+        to ground.",
+    fix: "Swap the anode and the cathode.",
+    check,
+};
+
+fn check(circuit: &Analysis, report: &mut Report) {
+    for diode in circuit
+        .branches
+        .iter()
+        .filter(|branch| branch.kind == Kind::Diode && !branch.is_led() && branch.from != branch.to)
+    {
+        if let Some(what) = shorts(circuit, diode).or_else(|| blocks(circuit, diode)).or_else(|| clamps(circuit, diode))
+        {
+            let (part, anode, cathode) =
+                (circuit.owner(diode), circuit.describe(diode.from), circuit.describe(diode.to));
+            report.error(
+                [part],
+                [diode.from, diode.to],
+                format!("{part} has its anode on {anode} and its cathode on {cathode}, so it {what}"),
+            );
+        }
+    }
+}
+
+fn shorts(circuit: &Analysis, diode: &Branch) -> Option<&'static str> {
+    let (anode, cathode) = (diode.from, diode.to);
+    let is_low = |net| circuit.is_ground(net) || circuit.is_negative(net);
+    if circuit.is_positive(anode) && is_low(cathode) || circuit.is_ground(anode) && circuit.is_negative(cathode) {
+        return Some("shorts the rail");
+    }
+    let switches_to = |net, wanted: &dyn Fn(NetId) -> bool| {
+        circuit
+            .branches_at(net)
+            .any(|branch| branch.is_channel() && branch.role != Role::Optocoupler && wanted(branch.other(net)))
+    };
+    let sinks = switches_to(cathode, &is_low)
+        || circuit.ports(cathode).any(|(chip, lead)| lead.kind == PinKind::OpenCollector && chip.says(&["darlington"]));
+    if circuit.is_positive(anode) && !circuit.is_rail(cathode) && sinks {
+        return Some("shorts the supply when the switch turns on");
+    }
+    (circuit.is_ground(cathode) && switches_to(anode, &|net| circuit.is_positive(net)))
+        .then_some("shorts the supply when the switch turns on")
+}
+
+fn blocks(circuit: &Analysis, diode: &Branch) -> Option<&'static str> {
+    let (fed, starved) = if circuit.is_negative(diode.to) { (diode.from, diode.to) } else { (diode.to, diode.from) };
+    let is_load =
+        circuit.is_rail(starved) && !circuit.is_ground(starved) && !circuit.is_ground(fed) && !diode.is_zener();
+    let from_inlet = || {
+        let has_inlet = |net| circuit.wired(net).into_iter().any(|net| circuit.is_inlet(net));
+        let only_path = circuit.branches_at(starved).all(|branch| {
+            branch.id == diode.id
+                || branch.kind == Kind::Capacitor
+                || !circuit.is_rail(branch.other(starved))
+                || circuit.is_ground(branch.other(starved))
+        });
+        has_inlet(fed)
+            && only_path
+            && !circuit.is_firm(starved)
+            && circuit
+                .ports(starved)
+                .all(|(owner, _)| owner.role != Role::Connector || owner.is_labelled(&["OUT", "OUTPUT", "LOAD"]))
+    };
+    (is_load && circuit.power[fed].fed && (!circuit.power[starved].fed || from_inlet())).then_some("blocks the supply")
+}
+
+fn clamps(circuit: &Analysis, diode: &Branch) -> Option<&'static str> {
+    let up = circuit.ends(diode.from, diode, Way::Up);
+    let in_series = circuit
+        .branches_at(diode.from)
+        .any(|other| other.id != diode.id && other.kind == Kind::Diode && other.from == diode.from);
+    let positive = up.rails.iter().any(|&rail| circuit.is_positive(rail)) || up.connector && !up.unknown;
+    let negative = circuit.ends(diode.from, diode, Way::Down).rails.iter().any(|&rail| circuit.is_negative(rail));
+    (diode.is_zener() && circuit.is_ground(diode.to) && positive && !negative && !in_series)
+        .then_some("conducts forwards and holds the net at 0.7 V")
+}

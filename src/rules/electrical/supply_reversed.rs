@@ -1,0 +1,35 @@
+use itertools::Itertools;
+
+use crate::circuit::PinRole;
+use crate::rules::analysis::{Analysis, Lead};
+use crate::rules::report::{Report, Rule};
+
+pub const RULE: Rule = Rule {
+    code: "supply-reversed",
+    reason: "A chip whose supply is not above its ground is dead, and usually destroyed.",
+    test: "A main supply pin is on ground, on a negative rail or on the same net as the ground pin, or a ground \
+        pin is on a positive rail while the supply is no higher.",
+    fix: "Put the supply pin on the positive rail and the ground pin on ground.",
+    check,
+};
+
+fn check(circuit: &Analysis, report: &mut Report) {
+    for chip in circuit.chips().filter(|chip| !chip.says(&["negative", "-vin"])) {
+        let lows = chip.leads.iter().filter(|lead| {
+            matches!(lead.role, PinRole::Ground | PinRole::NegativeSupply) && !circuit.is_open(lead.net)
+        });
+        let highs = chip.leads.iter().filter(|lead| chip.is_main_supply(lead) && !circuit.is_open(lead.net));
+        let bottom = circuit.return_of(chip).is_some_and(|net| circuit.is_negative(net));
+        let backwards = |(high, low): &(&Lead, &Lead)| {
+            circuit.is_at_most(high.net, low.net) && (low.role == PinRole::NegativeSupply || !bottom)
+        };
+        if let Some((high, low)) = highs.cartesian_product(lows.collect_vec()).find(backwards) {
+            let message = format!(
+                "{chip} has {high} on {} and {low} on {}",
+                circuit.describe(high.net),
+                circuit.describe(low.net)
+            );
+            report.error([chip], [high.net, low.net], message);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+use crate::circuit::Role;
+use crate::rules::analysis::{Analysis, Kind, Way};
+use crate::rules::report::{Report, Rule};
+
+pub const RULE: Rule = Rule {
+    code: "transistor-reversed",
+    reason: "A MOSFET with drain and source swapped conducts through its body diode whatever its gate does, and a \
+        bipolar transistor has next to no gain that way.",
+    test: "An N-type part has its drain or collector on ground and its source or emitter on a load, or a P-type \
+        part the same on the supply. Reverse-polarity guards and ideal diodes, which conduct that way on \
+        purpose, are let through.",
+    fix: "Swap drain and source, or collector and emitter.",
+    check,
+};
+
+fn check(circuit: &Analysis, report: &mut Report) {
+    for transistor in &circuit.branches {
+        let Kind::Channel(Some(control)) = transistor.kind else { continue };
+        let (drain, source) = (transistor.from, transistor.to);
+        let ties = circuit.ties(control);
+        let is_switched = ties.outside
+            || circuit.is_driven(&ties, None)
+            || ties.meets(|branch| branch.is_channel() || branch.kind == Kind::Contact);
+        let is_fet = matches!(transistor.role, Role::Nmos | Role::Pmos);
+        let in_pair = circuit.branches_at(source).chain(circuit.branches_at(drain)).any(|other| {
+            other.id != transistor.id
+                && other.role == transistor.role
+                && is_fet
+                && (other.to == source && !circuit.is_rail(source)
+                    || other.from == drain && !circuit.is_rail(drain)
+                    || other.to == source && other.kind == transistor.kind)
+        });
+        let by_controller = circuit
+            .ports_of(&ties)
+            .any(|(owner, _)| owner.role.is_ic() && !matches!(owner.role, Role::Microcontroller | Role::Logic));
+        let loaded = |way| {
+            let ends = circuit.ends(source, transistor, way);
+            let beyond = ends
+                .rails
+                .iter()
+                .any(|&rail| if way == Way::Up { circuit.is_positive(rail) } else { circuit.is_ground(rail) });
+            let plugged = circuit
+                .ports(source)
+                .any(|(owner, _)| owner.role == Role::Connector && !owner.is_inlet() && owner.leads.len() == 2);
+            let opposite =
+                circuit.ends(source, transistor, if way == Way::Up { Way::Down } else { Way::Up }).rails.iter().any(
+                    |&rail| {
+                        if way == Way::Up {
+                            circuit.is_negative(rail)
+                        } else {
+                            rail != drain && !circuit.is_at_most(rail, drain)
+                        }
+                    },
+                );
+            (beyond || plugged) && !opposite
+        };
+        let reversed = match transistor.role {
+            _ if !is_switched || in_pair || by_controller || control == drain => false,
+            Role::Nmos | Role::Npn => circuit.is_ground(drain) && !circuit.is_rail(source) && loaded(Way::Up),
+            _ => {
+                let has_own_source = circuit.is_firm(source)
+                    || circuit
+                        .branches_at(source)
+                        .any(|other| other.kind == Kind::Diode && other.to == source && !circuit.is_ground(other.from));
+                circuit.is_positive(drain) && !has_own_source && (circuit.is_positive(source) || loaded(Way::Down))
+            }
+        };
+        let part = circuit.owner(transistor);
+        if reversed {
+            let (upper, lower) = if is_fet { ("drain", "source") } else { ("collector", "emitter") };
+            let message = format!(
+                "{part} has its {upper} on {} and its {lower} on {}, so it cannot switch its load",
+                circuit.name(drain),
+                circuit.name(source)
+            );
+            report.error([part], [drain, source], message);
+        } else if transistor.role == Role::Pmos
+            && !is_switched
+            && circuit.is_inlet(source)
+            && !circuit.is_firm(drain)
+            && circuit.pulled_down(&ties)
+            && !ties.meets(|branch| branch.kind == Kind::Capacitor)
+        {
+            let message = format!(
+                "{part} has its source on the input {}, so its body diode passes a reversed supply",
+                circuit.name(source)
+            );
+            report.error([part], [drain, source], message);
+        }
+    }
+}
