@@ -59,7 +59,7 @@ fn zener_voltage(name: &str) -> Option<f64> {
     ];
     let listed =
         number(pattern!(r"1N47(\d\d)"), name).and_then(|code| SERIES_1N4728.get((code as usize).checked_sub(28)?));
-    let coded = || number(pattern!(r"^(?:BZ[A-Z]\d+[A-Z]?-?[ABC]|MM[35]Z|MMSZ)(\d+V\d|\d\d)(?:[^0-9]|$)"), name);
+    let coded = || number(pattern!(r"^(?:BZ[A-Z]\d+[A-Z]?-?[ABC]|MM[35]Z|MMSZ)(\d+V\d|\d\d)(?:[A-Z ,_-]|$)"), name);
     listed.copied().or_else(coded).or_else(|| Volts::find(name).map(|volts| volts.0))
 }
 
@@ -89,7 +89,7 @@ fn led_voltage(part: &Part) -> Option<f64> {
 fn cell_voltages(part: &Part) -> Option<[f64; 3]> {
     let words = format!("{} {}", part.value, part.footprint).to_uppercase();
     let said = |names: &[&str]| names.iter().any(|name| words.contains(name));
-    let cells = number(pattern!(r"(?:^|[^0-9A-Z])(\d) ?(?:X ?(?:AA|CR|18650|20)|S\b)"), &words).unwrap_or(1.0);
+    let cells = number(pattern!(r"(?:^|[ _(-])(\d) ?(?:X ?(?:AA|CR|18650|20)|S\b)"), &words).unwrap_or(1.0);
     let cell = if said(&["LIPO", "LI-PO", "LI-ION", "LIION", "18650", "LIR20"]) {
         [3.0, 3.7, 4.2]
     } else if said(&["CR20", "CR12", "CR16", "CR24", "2032"]) {
@@ -158,7 +158,7 @@ fn range(pattern: &Regex, text: &str) -> Option<(f64, f64)> {
 fn regulator_figures(part: &Part, text: &str) -> Vec<(FactKind, Option<f64>)> {
     let input = range(pattern!(r"(\d+\.?\d*) ?v? ?(?:-|to|\.\.) ?(\d+\.?\d*) ?v(?:in\b| vin| input)"), text);
     let said = pattern!(
-        r"fixed output (?:voltage )?(-?\d+\.?\d*) ?v|(?:^|[ ,])(-?\d+\.?\d*) ?v(?:out| fixed| output)|fixed (-?\d+\.?\d*) ?v|vout ?= ?(\d+\.?\d*)|^(\d+\.?\d*)v,? [\d.]+m?a .*step-down"
+        r"fixed output (?:voltage )?(-?\d+\.?\d*) ?v|(?:^|[ ,])(-?\d+\.?\d*) ?v(?:out| fixed| output)|fixed (-?\d+\.?\d*) ?v|vout ?= ?(\d+\.?\d*)|^(\d+\.?\d*)v,? [\d.]+m?a (?u:.)*step-down"
     );
     let adjustable = text.contains("adj")
         || is_adjustable(part)
