@@ -23,6 +23,8 @@ pub struct Tactic {
     pub slim: bool,
     /// The price of a via, in lanes.
     pub via: f32,
+    /// The same for a net with a pour.
+    pub poured_via: f32,
     /// The extra price of a step across a layer's favoured orientation.
     pub grain: f32,
     /// The price of a step on a plane.
@@ -46,12 +48,14 @@ fn tactics(options: &Options) -> Vec<Tactic> {
     let first = Tactic {
         divisions: 4,
         slim: false,
-        via: knob("VIA", 12.0),
+        // Where ground is to be stitched, a short return path counts for more than the number of vias.
+        via: if options.stitch { 16.0 } else { knob("VIA", 28.0) },
+        poured_via: if options.stitch { 4.0 } else { 28.0 },
         grain: knob("GRAIN", 0.0),
         on_planes: BLOCKED,
         // Tracks on the back cut the ground under the parts, which stitching is meant to keep whole.
         on_back: if options.stitch { 1.3 } else { 1.0 },
-        first_crowding: knob("FIRST", 1.5),
+        first_crowding: knob("FIRST", 2.5),
         growth: knob("GROWTH", 1.3),
         rounds: 150,
         patience: 10,
@@ -61,11 +65,11 @@ fn tactics(options: &Options) -> Vec<Tactic> {
         Effort::Rank => vec![Tactic { first_crowding: 4.0, growth: 1.6, rounds: 12, patience: 3, passes: 0, ..first }],
         Effort::Full => vec![
             first.clone(),
-            Tactic { divisions: 5, slim: true, via: 8.0, grain: 0.3, on_planes: 3.0, ..first },
+            Tactic { divisions: 5, slim: true, grain: 0.3, on_planes: 3.0, ..first },
             Tactic {
                 divisions: 7,
                 slim: true,
-                via: 5.0,
+                via: 10.0,
                 grain: 0.6,
                 on_planes: 2.0,
                 growth: 1.2,

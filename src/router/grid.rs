@@ -12,11 +12,15 @@ use crate::geometry::{Nm, Point};
 use crate::kicad::board::{Layers, Pad, PadKind};
 
 /// The maps stay within this many bytes; a board that needs more gets a wider pitch.
-const MEMORY: f64 = 400e6;
+const MEMORY: f64 = 320e6;
 const MAX_PITCH: Nm = Nm::from_mm(0.15);
 /// How far from a fine pad a track may stay narrow.
 const NECK_REACH: Nm = Nm::from_mm(1.2);
 const NOBODY: NetId = NetId::MAX;
+/// For each row of a tile, the column that stands for it. All differ, so a straight channel one node wide is seen.
+const SAMPLES: [u32; TILE as usize] = [1, 3, 0, 2];
+const SPOKE_TOLL: u8 = 3;
+const POUR_TOLL: u8 = 10;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cell {
@@ -25,8 +29,8 @@ pub struct Cell {
     /// The exclusive or of the nets that crowd it, which names the net when there is one.
     crowd: NetId,
     count: u8,
-    /// A track here would cut a thermal spoke.
-    pub spares_pour: bool,
+    /// Tenths of a step's cost, for copper that a track here would cut: a thermal spoke, a rail's pour.
+    pub toll: u8,
     pub near_fine_pad: bool,
     /// How many rounds it has been fought over.
     pub history: u8,
@@ -47,6 +51,20 @@ impl Cell {
 pub struct Map {
     pub gauge: Gauge,
     pub cells: Vec<Cell>,
+    /// Copies of each tile's [`SAMPLES`], side by side, since the coarse search is bound by memory.
+    pub tiles: Vec<[Cell; TILE as usize]>,
+}
+
+impl Map {
+    fn change(&mut self, columns: u32, span: &Span, change: impl Fn(&mut Cell)) {
+        self.cells[span.start as usize..span.end as usize].iter_mut().for_each(change);
+        let line = span.start / columns;
+        let (row, start) = ((line % TILE) as usize, line * columns);
+        let first = line / TILE * (columns / TILE);
+        for tile in (span.start - start) / TILE..(span.end - start).div_ceil(TILE).min(columns / TILE) {
+            self.tiles[(first + tile) as usize][row] = self.cells[(start + tile * TILE + SAMPLES[row]) as usize];
+        }
+    }
 }
 
 /// The maps that a net uses.
@@ -174,12 +192,22 @@ impl Grid {
                     let length = [pad.size.x, pad.size.y][quarter % 2] / 2 + zone.thermal_gap + zone.min_thickness / 2;
                     let degrees = pad.degrees + 90.0 * quarter as f64 + if pad.round { 45.0 } else { 0.0 };
                     let tip = pad.at + Point::new(length, Nm(0)).rotated(degrees);
-                    let spare = |cells: &mut [Cell]| cells.iter_mut().for_each(|cell| cell.spares_pour = true);
+                    let spare = |cells: &mut [Cell]| cells.iter_mut().for_each(|cell| cell.toll = SPOKE_TOLL);
                     lattice.near_line(tip, tip, reach, |span| paint(&sheets, span, &spare));
                 }
             }
         }
-        Map { gauge, cells }
+        for (shape, layers) in scene.spared().filter(|_| gauge.drill.is_none()) {
+            let sheets = self.sheets(gauge, layers);
+            for span in lattice.covered(shape, gauge.radius()) {
+                paint(&sheets, span, &|cells| cells.iter_mut().for_each(|cell| cell.toll = POUR_TOLL));
+            }
+        }
+        let mut map = Map { gauge, tiles: vec![Default::default(); cells.len() / (TILE * TILE) as usize], cells };
+        for start in (0..map.cells.len() as u32).step_by(lattice.columns as usize) {
+            map.change(lattice.columns, &(start..start + lattice.columns), |_| {});
+        }
+        map
     }
 
     pub fn stamp(&self, wires: &[Wire]) -> Stamp {
@@ -205,10 +233,10 @@ impl Grid {
         for (stamp, change) in [(old, -1), (new, 1)] {
             for (map, spans) in self.maps.iter_mut().zip(stamp) {
                 for span in spans {
-                    for cell in &mut map.cells[span.start as usize..span.end as usize] {
+                    map.change(self.lattice.columns, span, |cell| {
                         cell.count = cell.count.wrapping_add_signed(change);
                         cell.crowd ^= net;
-                    }
+                    });
                 }
             }
         }
@@ -225,10 +253,9 @@ impl Grid {
         }
         let spans = merged(spans);
         for map in self.maps.iter_mut().filter(|map| map.gauge.drill.is_some() == vias) {
-            for node in spans.iter().cloned().flatten() {
-                let history = &mut map.cells[node as usize].history;
-                *history = history.saturating_add(1);
-            }
+            spans.iter().for_each(|span| {
+                map.change(lattice.columns, span, |cell| cell.history = cell.history.saturating_add(1))
+            });
         }
     }
 }

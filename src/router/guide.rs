@@ -1,34 +1,12 @@
 //! A coarse search from the targets back to the source, which tells the fine search how far it has left to go.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::f32::consts::SQRT_2;
 
 use super::cost::{BLOCKED, Costs};
 use super::lattice::{Lattice, Node, STEPS, TILE, octile};
+use super::queue::Queue;
 
-/// One node from each row and column of a tile, so that a straight channel one node wide is seen.
-const SAMPLES: [(u32, u32); 4] = [(1, 0), (3, 1), (0, 2), (2, 3)];
 const MIDDLE: f32 = (TILE - 1) as f32 / 2.0;
-
-/// The cheapest entry first; among equals, the lowest number.
-#[derive(Default)]
-pub struct Queue(BinaryHeap<Reverse<u64>>);
-
-impl Queue {
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    /// `cost` must not be negative.
-    pub fn push(&mut self, cost: f32, entry: u32) {
-        self.0.push(Reverse(u64::from(cost.to_bits()) << 32 | u64::from(entry)));
-    }
-
-    pub fn pop(&mut self) -> Option<(f32, u32)> {
-        self.0.pop().map(|Reverse(key)| (f32::from_bits((key >> 32) as u32), key as u32))
-    }
-}
 
 #[derive(Clone, Copy, Default)]
 struct Tile {
@@ -52,6 +30,8 @@ pub struct Guide {
     queue: Queue,
     /// The first and last column, and row, of the source.
     source: [(f32, f32); 2],
+    /// A bit for each layer that the source is on.
+    source_layers: u32,
     /// The target that looks nearest.
     focus: (f32, f32),
     /// No way through a tile that was not reached is cheaper.
@@ -69,6 +49,7 @@ impl Guide {
             search: 0,
             queue: Queue::default(),
             source: [(0.0, 0.0); 2],
+            source_layers: 0,
             focus: (0.0, 0.0),
             horizon: 0.0,
         }
@@ -83,18 +64,16 @@ impl Guide {
         octile(outside(x, self.source[0]), outside(y, self.source[1]))
     }
 
-    /// The tile whose first node is `corner`, made ready for this search.
+    fn to_source_layer(&self, layer: u32, costs: &Costs) -> f32 {
+        if self.source_layers >> layer & 1 == 1 { 0.0 } else { costs.via }
+    }
+
+    /// A tile, made ready for this search.
     #[inline]
-    fn open(&mut self, index: usize, corner: Node, costs: &Costs) -> &mut Tile {
+    fn open(&mut self, index: usize, costs: &Costs) -> &mut Tile {
         let tile = &mut self.tiles[index];
         if tile.search != self.search {
-            let mut cost = BLOCKED;
-            for (x, y) in SAMPLES {
-                cost = cost.min(costs.track(corner + y * self.lattice.columns + x).0);
-                if cost <= 1.0 {
-                    break;
-                }
-            }
+            let cost = costs.across_tile(index);
             *tile = Tile { search: self.search, distance: BLOCKED, cost, ..Tile::default() };
         }
         tile
@@ -103,7 +82,7 @@ impl Guide {
     fn open_at(&mut self, node: Node, costs: &Costs) -> (usize, f32, f32) {
         let (column, row, layer) = self.lattice.split(node);
         let index = self.index((column, row, layer));
-        let tile = self.open(index, node - row % TILE * self.lattice.columns - column % TILE, costs);
+        let tile = self.open(index, costs);
         tile.cost = tile.cost.min(costs.track(node).0);
         (index, column as f32, row as f32)
     }
@@ -118,10 +97,11 @@ impl Guide {
     ) -> Option<f32> {
         self.search += 1;
         self.queue.clear();
-        self.source = [(f32::MAX, f32::MIN); 2];
+        (self.source, self.source_layers) = ([(f32::MAX, f32::MIN); 2], 0);
         for node in sources {
             let (index, x, y) = self.open_at(node, costs);
             self.tiles[index].source = true;
+            self.source_layers |= 1 << (index as u32 / self.area);
             self.source =
                 [(self.source[0], x), (self.source[1], y)].map(|((first, last), at)| (first.min(at), last.max(at)));
         }
@@ -135,7 +115,7 @@ impl Guide {
             }
             if tile.source && found.is_none() {
                 (found, self.focus) = (Some(estimate), tile.target);
-                limit = estimate + (0.1 * estimate).min(costs.via) + costs.bend * 6.0;
+                limit = estimate + (0.05 * estimate).min(costs.bend * 16.0) + costs.bend * 6.0;
                 self.horizon = limit;
             }
             if tile.cost < BLOCKED {
@@ -164,7 +144,7 @@ impl Guide {
         }
         for index in seeds {
             let (x, y) = self.tiles[index].target;
-            self.queue.push(self.to_source(x, y), index as u32);
+            self.queue.push(self.to_source(x, y) + self.to_source_layer(index as u32 / self.area, costs), index as u32);
         }
     }
 
@@ -172,22 +152,22 @@ impl Guide {
         let here = self.tiles[index as usize];
         let (layer, column, row) =
             (index / self.area, index % self.columns * TILE, index % self.area / self.columns * TILE);
-        let spot = row * self.lattice.columns + column;
-        let corner = layer * self.lattice.area() + spot;
-        let reach = |guide: &mut Self, next: usize, distance: f32, (x, y): (i32, i32)| {
+
+        let reach = |guide: &mut Self, next: usize, distance: f32, (x, y): (i32, i32), layer: u32| {
             let tile = &mut guide.tiles[next];
             if distance < tile.distance && !tile.closed {
                 (tile.distance, tile.target) = (distance, here.target);
                 let middle = |first: u32, by: i32| (first as i32 + by * TILE as i32) as f32 + MIDDLE;
-                guide.queue.push(distance + guide.to_source(middle(column, x), middle(row, y)), next as u32);
+                let remaining =
+                    guide.to_source(middle(column, x), middle(row, y)) + guide.to_source_layer(layer, costs);
+                guide.queue.push(distance + remaining, next as u32);
             }
         };
         let along = costs.layers[layer as usize];
         if along[0] < BLOCKED {
             let around = STEPS.map(|(x, y)| {
                 let next = index.wrapping_add_signed(y * self.columns as i32 + x) as usize;
-                let corner = corner.wrapping_add_signed((y * self.lattice.columns as i32 + x) * TILE as i32);
-                (next, self.open(next, corner, costs).cost)
+                (next, self.open(next, costs).cost)
             });
             for (direction, &(next, _)) in around.iter().enumerate() {
                 let (length, cost) = match direction % 2 {
@@ -195,14 +175,14 @@ impl Guide {
                     _ => (SQRT_2, here.cost.max(around[direction - 1].1.min(around[(direction + 1) % 8].1))),
                 };
                 let step = TILE as f32 * length * (cost + along[direction % 4] - 1.0);
-                reach(self, next, here.distance + step, STEPS[direction]);
+                reach(self, next, here.distance + step, STEPS[direction], layer);
             }
         }
-        let via = SAMPLES.iter().map(|(x, y)| costs.via(spot + y * self.lattice.columns + x)).fold(BLOCKED, f32::min);
+        let via = costs.via_in_tile((index % self.area) as usize);
         for other in (0..self.lattice.layers).filter(|&other| other != layer && via < BLOCKED) {
             let next = (other * self.area + index % self.area) as usize;
-            self.open(next, other * self.lattice.area() + spot, costs);
-            reach(self, next, here.distance + via, (0, 0));
+            self.open(next, costs);
+            reach(self, next, here.distance + via, (0, 0), other);
         }
     }
 

@@ -75,7 +75,8 @@ impl Lattice {
     }
 
     fn span(&self, row: u32, left: f64, right: f64) -> Option<Span> {
-        let (first, end) = (left.ceil() as u32, ((right + 1.0) as u32).min(self.columns));
+        // The last column is left out, so that spans of two rows never merge.
+        let (first, end) = (left.ceil() as u32, ((right + 1.0) as u32).min(self.columns - 1));
         (first < end).then(|| row * self.columns + first..row * self.columns + end)
     }
 

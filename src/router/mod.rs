@@ -12,6 +12,7 @@ mod lattice;
 mod negotiate;
 mod obstacle;
 mod prune;
+mod queue;
 mod scene;
 mod search;
 mod settle;

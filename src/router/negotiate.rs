@@ -67,6 +67,8 @@ impl<'a> Negotiation<'a> {
             prices: Prices {
                 crowding: tactic.first_crowding,
                 via: tactic.via,
+                poured_via: tactic.poured_via,
+                necks_anywhere: tactic.slim,
                 layers: layer_prices(scene, tactic, tactic.grain),
             },
             searchers: Mutex::default(),
@@ -176,7 +178,7 @@ impl<'a> Negotiation<'a> {
     }
 
     fn grow(&self, net: NetId, tree: &mut Tree, searcher: &mut Searcher, budget: f32) {
-        let (costs, beside) = (Costs::new(&self.grid, net, &self.prices), self.beside_partner(net));
+        let (costs, beside) = (Costs::new(self.scene, &self.grid, net, &self.prices), self.beside_partner(net));
         let bed =
             Bed { grid: &self.grid, net, terminals: &self.terminals[usize::from(net)], costs: &costs, beside: &beside };
         tree.grow(&bed, searcher, budget);
@@ -313,8 +315,8 @@ impl<'a> Negotiation<'a> {
 
     /// On a legal board, routes each branch again with no regard to history and keeps what is cheaper.
     pub fn shorten(&mut self, clock: &mut Clock, progress: &Progress) {
-        self.prices =
-            Prices { crowding: BLOCKED, via: self.tactic.via, layers: layer_prices(self.scene, self.tactic, 0.0) };
+        self.prices.crowding = BLOCKED;
+        self.prices.layers = layer_prices(self.scene, self.tactic, 0.0);
         for pass in 1..=self.tactic.passes {
             progress.detail(format!("shortening tracks, pass {pass}"));
             let (mut waiting, mut changed): (VecDeque<_>, _) = (self.nets.iter().map(|&net| (net, ())).collect(), 0);
@@ -332,7 +334,7 @@ impl<'a> Negotiation<'a> {
     }
 
     fn shortened(&self, net: NetId, searcher: &mut Searcher) -> Option<Tree> {
-        let (costs, beside) = (Costs::new(&self.grid, net, &self.prices), self.beside_partner(net));
+        let (costs, beside) = (Costs::new(self.scene, &self.grid, net, &self.prices), self.beside_partner(net));
         let cost = |tree: &Tree| -> f32 {
             let strays = |branch: &Branch| {
                 branch

@@ -33,6 +33,9 @@ pub struct Net<'a> {
     pub terminals: Vec<Vec<Piece<'a>>>,
     /// The other half of a USB pair.
     pub partner: Option<NetId>,
+    /// It reaches a crystal, so others should make way for it.
+    pub clocks: bool,
+    pub poured: bool,
 }
 
 pub struct Scene<'a> {
@@ -62,6 +65,10 @@ impl<'a> Scene<'a> {
             let plane = |layer| Piece::new(zone.outline.clone(), layer, Source::Plane(zone));
             pieces.entry(&zone.net).and_modify(|pieces| pieces.extend((zone.layers & planes).each().map(plane)));
         }
+        let is_crystal = |footprint: &Footprint| footprint.id.to_lowercase().contains("crystal");
+        let on_crystals = board.pads().filter(|(footprint, _)| is_crystal(footprint)).map(|(_, pad)| &pad.net);
+        let crystals: Vec<_> =
+            on_crystals.filter(|net| pieces.get(net.as_str()).is_some_and(|pieces| pieces.len() <= 5)).collect();
         let thinnest = rules.nets.values().map(|net| net.track_width).min().unwrap_or_default();
         let net = |(name, own): (&'a String, &'a NetRules)| {
             let track = |width| Gauge { width, clearance: own.clearance, drill: None };
@@ -79,6 +86,8 @@ impl<'a> Scene<'a> {
                     rules,
                 ),
                 terminals: copper::groups(pieces.remove(name.as_str()).unwrap_or_default()),
+                clocks: crystals.contains(&name),
+                poured: board.pours().any(|zone| zone.net == *name),
                 partner: partner(name).map(|other| net_id(rules, &other)).filter(|&id| id != 0),
             }
         };
@@ -103,6 +112,16 @@ impl<'a> Scene<'a> {
     /// The nets that have something to join.
     pub fn unrouted(&self) -> impl Iterator<Item = (NetId, &Net<'a>)> {
         (0..).zip(&self.nets).filter(|(_, net)| net.terminals.len() > 1)
+    }
+
+    /// Copper that tracks should not cut: the small pours that carry a rail, and the room for vias under exposed pads.
+    pub fn spared(&self) -> impl Iterator<Item = (&'a Shape, Layers)> {
+        let small = self.board.pours().filter(|zone| area(zone.outline.bounds()) < area(self.bounds) / 4.0);
+        let poured = |pad: &Pad| self.board.pours().any(|zone| zone.net == pad.net);
+        let exposed = self.board.pads().filter(move |(footprint, pad)| is_exposed(footprint, pad) && poured(pad));
+        small
+            .map(|zone| (&zone.outline, zone.layers))
+            .chain(exposed.map(|(_, pad)| (&pad.shapes[0], Layers(!pad.layers.0))))
     }
 
     /// The other nets' pours that take precedence over `zone` on `layer`.
@@ -159,10 +178,15 @@ fn partner(name: &str) -> Option<String> {
 
 /// The large pad under a package, which is meant to be drilled.
 pub fn is_exposed(footprint: &Footprint, pad: &Pad) -> bool {
-    pad.kind == PadKind::Surface
-        && pad.size.x.min(pad.size.y) >= Nm::from_mm(1.4)
-        && footprint.pads.len() > 6
-        && pad.at.distance(footprint.at) < Nm::from_mm(0.5)
+    let central = || {
+        let all = Rect::around(footprint.pads.iter().map(|pad| pad.at)).unwrap_or_default();
+        pad.at.distance(all.centre()) < all.width().max(all.height()) * 3 / 10
+    };
+    let larger = || {
+        footprint.pads.iter().filter(|other| other.size.x.min(other.size.y) * 2 < pad.size.x.min(pad.size.y)).count()
+            >= 4
+    };
+    pad.kind == PadKind::Surface && pad.size.x.min(pad.size.y) >= Nm::from_mm(0.9) && central() && larger()
 }
 
 fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
@@ -241,14 +265,17 @@ fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
     all
 }
 
-/// The one net whose pads an opening in the mask bares, empty if it bares none. `None` if it bares several, for then
+/// The one net whose pads an opening in the mask bares, empty if it bares none. `None` if it lies over several, for then
 /// it is meant to, as over an edge connector.
 fn exposed_net<'a>(board: &'a Board, opening: &Shape, side: Layers) -> Option<&'a str> {
     let bounds = opening.bounds();
     let under =
         |pad: &&Pad| pad.layers.meets(side) && pad.bounds().overlaps(bounds) && opening.gap(&pad.shapes[0]).0 <= 0;
-    let nets = board.pads().map(|(_, pad)| pad).filter(under).map(|pad| pad.net.as_str());
-    Some(nets.unique().at_most_one().ok()?.unwrap_or_default())
+    let bared: Vec<&Pad> = board.pads().map(|(_, pad)| pad).filter(under).collect();
+    let net = |pad: &&'a Pad| pad.net.as_str();
+    let grazed = bared.iter().map(net).unique().exactly_one().ok();
+    let covered = bared.iter().filter(|pad| opening.contains(pad.at)).map(net).unique().at_most_one().ok()?;
+    Some(covered.or(grazed).unwrap_or_default())
 }
 
 /// The two ways from `start` to `end` with one bend of 45 degrees: straight first, then diagonal first.

@@ -3,8 +3,9 @@
 use std::f32::consts::SQRT_2;
 
 use super::cost::{BLOCKED, Costs};
-use super::guide::{Guide, Queue};
+use super::guide::Guide;
 use super::lattice::{Lattice, Node, STEPS, Span};
+use super::queue::Queue;
 
 /// Trusting the estimate a little too much saves most of the search and costs little length.
 const HASTE: f32 = 1.15;

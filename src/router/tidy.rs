@@ -126,6 +126,7 @@ impl Fitter<'_> {
     }
 
     /// The line in pieces, each as wide as it can be.
+    #[expect(clippy::result_large_err, reason = "`coalesce` hands both back")]
     fn wires(&self, start: Point, end: Point) -> Vec<Wire> {
         let full = self.model.gauge.width;
         if self.fits(&[start, end], full) {
