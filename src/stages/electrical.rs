@@ -50,7 +50,8 @@ impl Stage for Electrical {
             file.facts.extend(parts.facts);
         }
         let analysis = analyse(&circuit, &file);
-        let verification = verify(context.session.sandbox().await?, &file.requirements, &analysis, None).await?;
+        let verification =
+            requirements::verify(context.session.sandbox().await?, &file.requirements, &analysis, None).await?;
         let mut findings = waive(rules::check(&analysis), Some(&file));
         findings.extend(verification.findings.iter().cloned());
         let mut files = Files::default();
@@ -64,18 +65,4 @@ pub fn waive(findings: Vec<Finding>, file: Option<&RequirementsFile>) -> Vec<Fin
     let applies = |waiver: &&rules::Waiver| findings.iter().any(|finding| finding.identity() == waiver.identity.trim());
     let waivers: Vec<_> = file.iter().flat_map(|file| &file.waivers).filter(applies).cloned().collect();
     rules::waive(findings, &waivers)
-}
-
-/// Fails every requirement until their checks exist.
-pub async fn verify(
-    _: &crate::sandbox::Sandbox,
-    requirements: &[requirements::Requirement],
-    _: &rules::Analysis<'_>,
-    _: Option<&crate::kicad::board::Board>,
-) -> Result<Verification> {
-    let findings = requirements
-        .iter()
-        .map(|each| Finding::error("check-not-run", format!("{} was not checked", each.id)))
-        .collect();
-    Ok(Verification { findings, ..Verification::default() })
 }

@@ -137,7 +137,7 @@ impl Stage for Fix {
             Ok(text)
         };
         let mut tools = tools::look_up(context);
-        tools.push(Tool::new("request_parts", &request_parts));
+        tools.push(Tool::new("request_parts", request_parts));
         let (patched, diagnosis, answered) =
             context.ask::<Self, _>(&given, tools, |answer| judge(answer, &script.0, shown)).await?;
         accepted.extend(answered);

@@ -13,7 +13,7 @@ use crate::graph::Verified;
 use crate::kicad::board::Board;
 use crate::kicad::library::Library;
 use crate::record::Reuse;
-use crate::requirements::{RequirementsFile, Verification};
+use crate::requirements::{self, RequirementsFile, Verification};
 use crate::schematic::Drawing;
 use crate::session::Session;
 
@@ -60,7 +60,7 @@ impl Stage for Layout {
             stop_at = original.output(&context.node.path, "stopped_at")?;
             limited = board::Settings { time_limit: 24 * 3600, ..settings.clone() };
         }
-        let intent = plan.map(|plan| plan.layout).unwrap_or_default();
+        let intent = requirements::intent(&file.requirements, plan.map(|plan| plan.layout).unwrap_or_default());
         let inputs = Inputs {
             name: &drawing.name,
             circuit: &circuit,
@@ -74,7 +74,7 @@ impl Stage for Layout {
             board::layout(sandbox, inputs, &limited, assets, &services.progress).await?;
         let board = files.text(&format!("{}.kicad_pcb", drawing.name)).map(Board::parse).transpose()?;
         let verification =
-            super::electrical::verify(sandbox, &file.requirements, &analyse(&circuit, &file), board.as_ref()).await?;
+            requirements::verify(sandbox, &file.requirements, &analyse(&circuit, &file), board.as_ref()).await?;
         findings.extend(verification.findings.iter().filter(|finding| finding.is_error()).cloned());
         Ok(Output { findings, verification, figures, settings, stopped_at, files })
     }
