@@ -125,7 +125,7 @@ impl Attempt<'_> {
                 if least + toll >= limit || tried.contains(&(index, at)) || !self.fits(&base, stance, at, &goals) {
                     continue;
                 }
-                let toll = toll + CRAMPED * Cost::from(base.crowds(body));
+                let toll = toll + CRAMPED * Cost::from(base.crowds(body) || base.has_wire_near(body));
                 let fields = fields::best(&base, node, &stance.fields, at, |solid| self.field_toll(&base, solid));
                 if fields.is_some_and(|(price, _)| least + toll + price < limit) {
                     tried.push((index, at));

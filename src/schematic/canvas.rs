@@ -117,6 +117,11 @@ impl Canvas {
         self.all_solids().any(|other| other.overlaps(padded))
     }
 
+    pub fn has_wire_near(&self, solid: Rect) -> bool {
+        let padded = Rect { min: solid.min - ELBOW_ROOM, max: solid.max + ELBOW_ROOM };
+        self.wires.iter().any(|wire| padded.overlaps(wire.line))
+    }
+
     /// Whether a field or a tag is within a cell of `solid`.
     pub fn has_text_near(&self, solid: Rect) -> bool {
         self.all_solids().skip(self.solids.len()).any(|other| other.overlaps(solid.grown(Nm::from_mm(1.27))))
