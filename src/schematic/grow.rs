@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::attach::{self, Attempt, LABELS, Lanes};
 use super::canvas::{Canvas, Cost, IslandId, Reach};
-use super::design::{Design, NetId, NodeId};
+use super::design::{Class, Design, NetId, NodeId};
 use super::pick::{self, Candidate, Order, Picker, ROW, Turn};
 use super::pose::{Dir, Mirror, Pose};
 use super::{convention, fields, tags};
@@ -21,6 +21,11 @@ const WIRED: Cost = 150;
 const CONTENT: Cost = 40;
 /// A cluster of more parts than this is drawn only once.
 const REDRAWN: usize = 30;
+
+/// Two pins of one large chip are joined only by a wire as short as this.
+const SHORT: Cost = 64;
+/// In a circuit of more units than this, only the first two orders are tried.
+const HURRIED: usize = 300;
 
 /// Every node in exactly one cluster.
 pub fn clusters(design: &Design) -> Vec<Canvas> {
@@ -40,8 +45,9 @@ pub fn clusters(design: &Design) -> Vec<Canvas> {
 fn best_cluster(design: &Design, seed: NodeId, placed: &[bool]) -> Canvas {
     let flips =
         matches!(design.nodes[seed].role, Role::OpAmp | Role::Comparator) && design.nodes[seed].ports.len() == 3;
-    let mut best: Option<(Cost, Cost, Canvas)> = None;
-    for (reversed, bridges_last) in [(false, false), (true, true), (false, true), (true, false)] {
+    let orders = [(false, false), (true, true), (false, true), (true, false)];
+ let mut best: Option<(Cost, Cost, Canvas)> = None;
+    for (reversed, bridges_last) in orders.into_iter().take(if design.nodes.len() > HURRIED { 2 } else { 4 }) {
         let picker = Picker { design, seed, order: Order { reversed, bridges_last }, placed: placed.to_vec() };
         let pose = if flips && reversed { Pose::turned(0, Mirror::X) } else { first_pose(&picker) };
         let mut grower = Grower { canvas: attach::start(design, seed, pose), picker, cost: 0, dearest: 0 };
@@ -50,7 +56,7 @@ fn best_cluster(design: &Design, seed: NodeId, placed: &[bool]) -> Canvas {
         if best.as_ref().is_none_or(|(best, ..)| cost < *best) {
             best = Some((cost, grower.dearest, grower.canvas));
         }
-        if best.as_ref().is_some_and(|(_, dearest, canvas)| *dearest <= CONTENT || canvas.placed.len() > REDRAWN) {
+        if best.as_ref().is_some_and(|(_, dearest, canvas)| *dearest <= CONTENT || !(2 + usize::from(!flips)..=REDRAWN).contains(&canvas.placed.len())) {
             break;
         }
     }
@@ -113,7 +119,7 @@ impl Grower<'_> {
         let lanes = self.picker.lanes(&self.canvas, None);
         self.settle(&lanes);
         self.close(&lanes, |net, reach| match design.nets[net].power {
-            None => Some(90),
+            None => Some(if seed.class == Class::Major { SHORT } else { 90 }),
             Some(_) => (reach == Reach::Trunk && !design.nets[net].is_ground()).then_some(30),
         });
 
@@ -186,14 +192,17 @@ impl Grower<'_> {
 
     /// Wires together the islands of each net for which `price` says what such a wire is worth.
     fn close(&mut self, lanes: &Lanes, price: impl Fn(NetId, Reach) -> Option<Cost>) {
-        let live = (0..self.canvas.islands.len()).filter(|&island| self.canvas.islands[island].ports > 0);
+        let design = self.picker.design;
+ let live = (0..self.canvas.islands.len()).filter(|&island| self.canvas.islands[island].ports > 0);
         let islands = live.sorted_by_key(|&island| self.canvas.islands[island].net).collect_vec();
         for (at, &a) in islands.iter().enumerate() {
             for &b in islands[at + 1..].iter().take(ROW) {
                 let (first, second) = (self.canvas.islands[a], self.canvas.islands[b]);
                 let apart = first.net == second.net && first.ports > 0 && second.ports > 0;
+                let on_chips = || [a, b].iter().flat_map(|&own| self.canvas.ends_of(own)).all(|end| design.nodes[end.node].class == Class::Major);
                 if let Some(budget) = price(first.net, first.reach.max(second.reach)).filter(|_| apart) {
-                    self.cost += attach::join(self.picker.design, &mut self.canvas, a, b, budget, lanes).unwrap_or(0);
+                    let budget = if on_chips() { budget.min(SHORT) } else { budget };
+                    self.cost += attach::join(design, &mut self.canvas, a, b, budget, lanes).unwrap_or(0);
                 }
             }
         }

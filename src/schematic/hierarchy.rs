@@ -6,10 +6,12 @@ use itertools::Itertools;
 use uuid::Uuid;
 
 use super::blocks::Block;
-use super::design::{Design, Node};
+use super::design::{Design, Net, Node};
+use super::power::Power;
+use super::tags::Style;
 use super::embed::Pins;
 use super::pages::{Page, Paper};
-use super::pose::{Dir, cells};
+use super::pose::{Dir, cells, snap_up};
 use super::sheet::{self, Sheet};
 use super::text::{self, SIZE};
 use super::write::{self, SubSheet};
@@ -19,6 +21,7 @@ use crate::circuit::PinKind;
 use crate::geometry::{Point, Rect};
 use crate::kicad::ids;
 use crate::kicad::library::Library;
+use crate::kicad::symbol::SymbolPin;
 
 /// A sub-sheet's box on the root sheet, and the lines of contents in it.
 const BOX: Point = Point::new(cells(62), cells(30));
@@ -101,7 +104,7 @@ fn add_index(items: &mut Vec<String>, project: &str, root: Uuid, children: &[Chi
     let parent_path = format!("/{root}");
     let longest =
         children.iter().map(|child| text::width(&format!("File: {}", child.file), SIZE)).max().unwrap_or_default();
-    let pitch = Point::new(super::pose::snap_up(longest).max(BOX.x) + cells(6), BOX.y + cells(9));
+    let pitch = Point::new(snap_up(longest).max(BOX.x) + cells(6), BOX.y + cells(9));
     let columns = children.len().isqrt().max(3);
     let paper = Paper::holding(Point::new(pitch.x * columns as i64, pitch.y * children.len().div_ceil(columns) as i64));
     for (index, child) in children.iter().enumerate() {
@@ -138,10 +141,10 @@ fn add_index(items: &mut Vec<String>, project: &str, root: Uuid, children: &[Chi
 fn net_names<'a>(design: &Design<'a>, blocks: &[Block]) -> BTreeMap<&'a str, String> {
     let clusters = blocks.iter().flat_map(|block| &block.clusters);
     let tagged: BTreeSet<_> = (clusters.flat_map(|canvas| canvas.tags.iter().map(move |tag| (canvas, tag))))
-        .filter(|(_, tag)| tag.style != super::tags::Style::Power(super::power::Power::Flag))
+        .filter(|(_, tag)| tag.style != Style::Power(Power::Flag))
         .map(|(canvas, tag)| canvas.islands[tag.island].net)
         .collect();
-    let name = |(id, net): (usize, &super::design::Net<'a>)| {
+    let name = |(id, net): (usize, &Net<'a>)| {
         let defaults = net.ports.iter().flat_map(|&(node, port)| {
             let node = &design.nodes[node];
             let pins = node.pins().filter(move |pin| pin.at == node.ports[port].at && pin.kind != PinKind::NoConnect);
@@ -155,12 +158,19 @@ fn net_names<'a>(design: &Design<'a>, blocks: &[Block]) -> BTreeMap<&'a str, Str
 
 fn add_pin_nets(link: &mut Link, node: &Node, nets: &BTreeMap<&str, String>) {
     let pins = Pins::of(node.part);
-    let default = |pin| naming::default_name(&node.part.reference, &node.embedded.symbol, node.unit, pin, true);
+    let name = |pin| naming::default_name(&node.part.reference, &node.embedded.symbol, node.unit, pin, true);
+    let mut open: BTreeMap<String, usize> = BTreeMap::new();
     for drawn in node.pins() {
-        let net =
-            pins.first(drawn).and_then(|pin| nets.get(pin.net.as_deref()?)).cloned().unwrap_or_else(|| default(drawn));
+        let net = pins.first(drawn).and_then(|pin| nets.get(pin.net.as_deref()?));
+        let stacked = |other: &&SymbolPin| other.at == drawn.at && (other.number == drawn.number || ![other.kind, drawn.kind].contains(&PinKind::NoConnect));
         for number in drawn.numbers() {
-            link.nets.entry(number).or_insert_with(|| net.clone());
+            // KiCad gives a stack of open pins one name, and numbers it on the board so that the pads stay apart.
+            let apart = || {
+                let shared = naming::preferred(node.pins().filter(stacked).map(name)).unwrap_or_default();
+                let count = *open.entry(shared.clone()).and_modify(|count| *count += 1).or_default();
+                if count == 0 { shared } else { format!("{shared}_{count}") }
+            };
+            link.nets.entry(number).or_insert_with(|| net.cloned().unwrap_or_else(apart));
         }
     }
 }

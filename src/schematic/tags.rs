@@ -15,6 +15,9 @@ use crate::geometry::{Nm, Point, Rect};
 /// A label of this size fits between two wires at the pitch of pins.
 const SMALL: Nm = Nm::from_mm(1.0);
 
+/// The price of a tag that was put straight ahead of its pin, with no search.
+const AHEAD: Cost = 41;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Style {
     Label(Shape),
@@ -110,7 +113,7 @@ static LABEL_LEADS: LazyLock<Vec<Lead>> = LazyLock::new(|| {
 pub fn needed(design: &Design, canvas: &Canvas, island: IslandId) -> Option<Style> {
     let own = canvas.islands[island];
     let net = &design.nets[own.net];
-    if own.ports == 0 || !net.named && own.ports == net.ports.len() {
+    if own.ports == 0 || !net.named && own.ports == net.ports.len() && own.ports > 1 {
         return None;
     }
     let has = |kind| canvas.ends_of(island).any(|end| end.kind == kind);
@@ -127,11 +130,20 @@ pub fn needed(design: &Design, canvas: &Canvas, island: IslandId) -> Option<Styl
     ))
 }
 
-/// A tag straight ahead of a pin. It keeps within the pin's own row, so there is always room for it.
+/// A tag straight ahead of a pin, past whatever its own symbol has there. It keeps within the pin's own row.
 pub fn ahead(design: &Design, canvas: &Canvas, end: End, style: Style) -> Tag {
-    let tight = matches!(style, Style::Power(_));
-    let tag = Tag::new(&design.nets[canvas.islands[end.island].net], end.island, style, [end.at; 3], end.out, tight);
-    Tag { cost: 40, ..tag }
+    let (net, tight) = (&design.nets[canvas.islands[end.island].net], matches!(style, Style::Power(_)));
+    let at = |length: i64| {
+        let far = end.at + end.out.cells(length);
+        let in_row = end.out.is_horizontal() && !tight;
+ Tag { cost: if in_row { 0 } else { AHEAD }, ..Tag::new(net, end.island, style, [end.at, far, far], end.out, tight) }
+    };
+    let clear = |tag: &Tag| {
+        tag.solids.iter().all(|solid| !canvas.solids.iter().any(|other| other.overlaps(*solid)))
+            && tag.wires().all(|wire| canvas.has_room_for_wire(wire.line, |other| other.island == end.island))
+    };
+    let lengths = [0, 2, 4, 6].into_iter().skip(usize::from(end.at == end.pin));
+    lengths.filter(|_| !design.nodes[end.node].irregular).map(at).find(clear).unwrap_or_else(|| at(0))
 }
 
 /// The best place for a tag on `island` that costs less than `budget`. `toll` prices the room that it takes.
@@ -217,9 +229,8 @@ pub fn best(
 pub fn settle(design: &Design, canvas: &mut Canvas, toll: impl Fn(IslandId, Rect) -> Cost) {
     for index in 0..canvas.tags.len() {
         let old = canvas.tags[index];
-        let label_in_row =
-            matches!(old.style, Style::Label(_)) && old.points.is_horizontal() && old.path[0] == old.at();
-        if old.cost > 0 && !label_in_row && canvas.ends_of(old.island).all(|end| !design.nodes[end.node].irregular) {
+        
+        if old.cost > 0 && canvas.ends_of(old.island).all(|end| !design.nodes[end.node].irregular) {
             canvas.tags.remove(index);
             let new = best(design, canvas, old.island, old.style, old.cost + 7, |solid| toll(old.island, solid));
             canvas.tags.insert(index, new.unwrap_or(old));
