@@ -104,7 +104,11 @@ fn adapted(part: &Part, stock: &Embedded) -> Result<Option<Embedded>> {
                 let named_net = new.kind == PinKind::PowerIn && net != Some(&pin.name);
                 let alone = holder.is_none() && net.is_some();
                 new.hidden &= !(named_net || alone && new.kind != PinKind::PowerIn);
-                if pin.hidden && !new.hidden && symbol.pins.iter().filter(|other| other.at == pin.at && other.unit == pin.unit).count() == 1 { bring_out(symbol, &mut new);
+                if pin.hidden
+                    && !new.hidden
+                    && symbol.pins.iter().filter(|other| other.at == pin.at && other.unit == pin.unit).count() == 1
+                {
+                    bring_out(symbol, &mut new);
                 }
             }
             replacement.push(new);
@@ -133,7 +137,11 @@ fn bring_out(symbol: &Symbol, pin: &mut SymbolPin) {
     let Some(body) = symbol.body(pin.unit.max(1), 1).map(snap_out).filter(|body| body.contains(pin.at)) else { return };
     let (edge, out) = if pin.at.y < body.centre().y { (body.min.y, Dir::Up) } else { (body.max.y, Dir::Down) };
     let at = Point::new(pin.at.x, edge) + out.cells(2);
-    if symbol.pins.iter().all(|other| other.at.x != at.x || other.at == pin.at || (other.at.y < body.centre().y) != (out == Dir::Up)) {
+    if symbol
+        .pins
+        .iter()
+        .all(|other| other.at.x != at.x || other.at == pin.at || (other.at.y < body.centre().y) != (out == Dir::Up))
+    {
         (pin.at, pin.angle, pin.length) = (at, out.opposite().angle(), cells(2));
     }
 }

@@ -46,7 +46,7 @@ fn best_cluster(design: &Design, seed: NodeId, placed: &[bool]) -> Canvas {
     let flips =
         matches!(design.nodes[seed].role, Role::OpAmp | Role::Comparator) && design.nodes[seed].ports.len() == 3;
     let orders = [(false, false), (true, true), (false, true), (true, false)];
- let mut best: Option<(Cost, Cost, Canvas)> = None;
+    let mut best: Option<(Cost, Cost, Canvas)> = None;
     for (reversed, bridges_last) in orders.into_iter().take(if design.nodes.len() > HURRIED { 2 } else { 4 }) {
         let picker = Picker { design, seed, order: Order { reversed, bridges_last }, placed: placed.to_vec() };
         let pose = if flips && reversed { Pose::turned(0, Mirror::X) } else { first_pose(&picker) };
@@ -56,7 +56,9 @@ fn best_cluster(design: &Design, seed: NodeId, placed: &[bool]) -> Canvas {
         if best.as_ref().is_none_or(|(best, ..)| cost < *best) {
             best = Some((cost, grower.dearest, grower.canvas));
         }
-        if best.as_ref().is_some_and(|(_, dearest, canvas)| *dearest <= CONTENT || !(2 + usize::from(!flips)..=REDRAWN).contains(&canvas.placed.len())) {
+        if best.as_ref().is_some_and(|(_, dearest, canvas)| {
+            *dearest <= CONTENT || !(2 + usize::from(!flips)..=REDRAWN).contains(&canvas.placed.len())
+        }) {
             break;
         }
     }
@@ -193,13 +195,18 @@ impl Grower<'_> {
     /// Wires together the islands of each net for which `price` says what such a wire is worth.
     fn close(&mut self, lanes: &Lanes, price: impl Fn(NetId, Reach) -> Option<Cost>) {
         let design = self.picker.design;
- let live = (0..self.canvas.islands.len()).filter(|&island| self.canvas.islands[island].ports > 0);
+        let live = (0..self.canvas.islands.len()).filter(|&island| self.canvas.islands[island].ports > 0);
         let islands = live.sorted_by_key(|&island| self.canvas.islands[island].net).collect_vec();
         for (at, &a) in islands.iter().enumerate() {
             for &b in islands[at + 1..].iter().take(ROW) {
                 let (first, second) = (self.canvas.islands[a], self.canvas.islands[b]);
                 let apart = first.net == second.net && first.ports > 0 && second.ports > 0;
-                let on_chips = || [a, b].iter().flat_map(|&own| self.canvas.ends_of(own)).all(|end| design.nodes[end.node].class == Class::Major);
+                let on_chips = || {
+                    [a, b]
+                        .iter()
+                        .flat_map(|&own| self.canvas.ends_of(own))
+                        .all(|end| design.nodes[end.node].class == Class::Major)
+                };
                 if let Some(budget) = price(first.net, first.reach.max(second.reach)).filter(|_| apart) {
                     let budget = if on_chips() { budget.min(SHORT) } else { budget };
                     self.cost += attach::join(design, &mut self.canvas, a, b, budget, lanes).unwrap_or(0);

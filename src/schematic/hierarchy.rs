@@ -7,12 +7,12 @@ use uuid::Uuid;
 
 use super::blocks::Block;
 use super::design::{Design, Net, Node};
-use super::power::Power;
-use super::tags::Style;
 use super::embed::Pins;
 use super::pages::{Page, Paper};
 use super::pose::{Dir, cells, snap_up};
+use super::power::Power;
 use super::sheet::{self, Sheet};
+use super::tags::Style;
 use super::text::{self, SIZE};
 use super::write::{self, SubSheet};
 use super::{Drawing, Link, Options, naming, project};
@@ -162,7 +162,10 @@ fn add_pin_nets(link: &mut Link, node: &Node, nets: &BTreeMap<&str, String>) {
     let mut open: BTreeMap<String, usize> = BTreeMap::new();
     for drawn in node.pins() {
         let net = pins.first(drawn).and_then(|pin| nets.get(pin.net.as_deref()?));
-        let stacked = |other: &&SymbolPin| other.at == drawn.at && (other.number == drawn.number || ![other.kind, drawn.kind].contains(&PinKind::NoConnect));
+        let stacked = |other: &&SymbolPin| {
+            other.at == drawn.at
+                && (other.number == drawn.number || ![other.kind, drawn.kind].contains(&PinKind::NoConnect))
+        };
         for number in drawn.numbers() {
             // KiCad gives a stack of open pins one name, and numbers it on the board so that the pads stay apart.
             let apart = || {

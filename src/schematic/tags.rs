@@ -136,7 +136,10 @@ pub fn ahead(design: &Design, canvas: &Canvas, end: End, style: Style) -> Tag {
     let at = |length: i64| {
         let far = end.at + end.out.cells(length);
         let in_row = end.out.is_horizontal() && !tight;
- Tag { cost: if in_row { 0 } else { AHEAD }, ..Tag::new(net, end.island, style, [end.at, far, far], end.out, tight) }
+        Tag {
+            cost: if in_row { 0 } else { AHEAD },
+            ..Tag::new(net, end.island, style, [end.at, far, far], end.out, tight)
+        }
     };
     let clear = |tag: &Tag| {
         tag.solids.iter().all(|solid| !canvas.solids.iter().any(|other| other.overlaps(*solid)))
@@ -229,7 +232,7 @@ pub fn best(
 pub fn settle(design: &Design, canvas: &mut Canvas, toll: impl Fn(IslandId, Rect) -> Cost) {
     for index in 0..canvas.tags.len() {
         let old = canvas.tags[index];
-        
+
         if old.cost > 0 && canvas.ends_of(old.island).all(|end| !design.nodes[end.node].irregular) {
             canvas.tags.remove(index);
             let new = best(design, canvas, old.island, old.style, old.cost + 7, |solid| toll(old.island, solid));

@@ -24,7 +24,11 @@ fn time(name: &str, circuit: &Circuit, library: &Library) {
 
 /// The first `size` parts of copies of `originals`, which share only their rails.
 fn tiled(originals: &[Circuit], size: usize) -> Circuit {
-    let copies = originals.iter().cycle().zip(1..).flat_map(|(circuit, copy)| circuit.parts.iter().map(move |part| (part.clone(), copy)));
+    let copies = originals
+        .iter()
+        .cycle()
+        .zip(1..)
+        .flat_map(|(circuit, copy)| circuit.parts.iter().map(move |part| (part.clone(), copy)));
     let mut circuit = Circuit::default();
     for (mut part, copy) in copies.take(size) {
         part.reference = format!("{}{}", part.prefix(), circuit.parts.len() + 1);
@@ -47,7 +51,8 @@ async fn drafting_time() {
     let catalog = catalog().await;
     let ids: Vec<&str> = catalog.ids(Kind::Symbol).collect();
     for size in [100, 1000] {
-        let (copies, random) = (tiled(&originals, size), generate::random(2, size, &ids, |id| catalog.symbol(id).unwrap()));
+        let (copies, random) =
+            (tiled(&originals, size), generate::random(2, size, &ids, |id| catalog.symbol(id).unwrap()));
         time("copies of tests/circuits/good", &copies, &library(&copies).await);
         time("random and flat", &random, &library(&random).await);
     }

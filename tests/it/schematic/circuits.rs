@@ -10,12 +10,14 @@ use crate::support;
 
 async fn scripts(folder: &str) -> Vec<(String, Circuit)> {
     let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
-    let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("py".as_ref())).collect();
+    let mut paths: Vec<_> =
+        files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("py".as_ref())).collect();
     paths.sort();
     assert!(!paths.is_empty());
     let mut circuits = Vec::new();
     for path in paths {
-        circuits.push((path.display().to_string(), support::circuit_of(&std::fs::read_to_string(&path).unwrap()).await));
+        circuits
+            .push((path.display().to_string(), support::circuit_of(&std::fs::read_to_string(&path).unwrap()).await));
     }
     circuits
 }
@@ -56,7 +58,7 @@ pub async fn demo(folder: &str, root: &str) -> (Circuit, Library) {
     let files = support::demo(folder).await;
     let mut circuit = cli::netlist(&support::sandbox(), &files, &format!("{root}.kicad_sch")).await.unwrap().circuit;
     // A symbol that was edited on its sheet belongs to no library.
-    let id = |id: &str| if id.starts_with(':') || !id.contains(':') { format!("edited:{}", id.trim_start_matches(':')) } else { id.into() };
+    let id = |id: &str| if id.contains(':') { id.into() } else { format!("edited:{id}") };
     let mut library = Library::default();
     for (path, _) in files.iter().filter(|(path, _)| path.ends_with(".kicad_sch")) {
         let sheet = sexpr::parse(files.text(path).unwrap()).unwrap();
@@ -66,7 +68,9 @@ pub async fn demo(folder: &str, root: &str) -> (Circuit, Library) {
         }
     }
     for part in &mut circuit.parts {
-        part.symbol = id(&part.symbol);
+        if !library.symbols.contains_key(&part.symbol) {
+            part.symbol = id(part.symbol_name());
+        }
         part.footprint.clear();
     }
     (circuit, library)
@@ -94,7 +98,9 @@ async fn the_video_demo_is_redrawn_on_sub_sheets() {
     let root = drawing.files.text(ROOT).unwrap();
     for link in drawing.links.values() {
         let [_, sheet, symbol] = link.path.split('/').collect::<Vec<_>>()[..] else { panic!("{}", link.path) };
-        assert!(root.contains(sheet) && root.contains(&link.sheet_file) && root.contains(link.sheet_name.trim_matches('/')));
+        assert!(
+            root.contains(sheet) && root.contains(&link.sheet_file) && root.contains(link.sheet_name.trim_matches('/'))
+        );
         assert!(drawing.files.text(&link.sheet_file).unwrap().contains(symbol));
     }
 }

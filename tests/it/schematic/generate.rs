@@ -23,7 +23,11 @@ pub fn random(seed: u64, size: usize, ids: &[&str], symbol: impl Fn(&str) -> Sym
     let mut rng = Rng::with_seed(seed);
     let mut parts: Vec<Part> = Vec::new();
     while parts.len() < size {
-        let id = if parts.len().is_multiple_of(3) { ids[rng.usize(..ids.len())] } else { PASSIVES[rng.usize(..PASSIVES.len())] };
+        let id = if parts.len().is_multiple_of(3) {
+            ids[rng.usize(..ids.len())]
+        } else {
+            PASSIVES[rng.usize(..PASSIVES.len())]
+        };
         let symbol = symbol(id);
         let prefix: String = symbol.property("Reference").chars().filter(char::is_ascii_alphabetic).collect();
         let mut part = symbol.to_part(id, &format!("{prefix}{}", parts.len() + 1));
@@ -36,7 +40,8 @@ pub fn random(seed: u64, size: usize, ids: &[&str], symbol: impl Fn(&str) -> Sym
         }
     }
     let mut circuit = Circuit { parts, ..Circuit::default() };
-    let lone: Vec<String> = circuit.nets().into_iter().filter(|(_, pins)| pins.len() < 2).map(|(net, _)| net.into()).collect();
+    let lone: Vec<String> =
+        circuit.nets().into_iter().filter(|(_, pins)| pins.len() < 2).map(|(net, _)| net.into()).collect();
     for pin in circuit.parts.iter_mut().flat_map(|part| &mut part.pins) {
         pin.net.take_if(|net| lone.contains(net));
         pin.no_connect = pin.net.is_none();
@@ -53,12 +58,15 @@ fn connect(rng: &mut Rng, part: &mut Part, symbol: &Symbol, position: usize) {
         let net = match rng.u8(..10) {
             _ if pin.kind == PinKind::PowerIn && names::is_ground(&pin.name) => Some("GND".to_owned()),
             _ if pin.kind == PinKind::PowerIn => Some(RAILS[rng.usize(3..5)].to_owned()),
-            0 | 1 if matches!(pin.kind, PinKind::Passive | PinKind::Input) => Some(RAILS[rng.usize(..RAILS.len())].to_owned()),
+            0 | 1 if matches!(pin.kind, PinKind::Passive | PinKind::Input) => {
+                Some(RAILS[rng.usize(..RAILS.len())].to_owned())
+            }
             2 => None,
             _ => Some(if signal.is_multiple_of(3) { format!("SIGNAL_{signal}") } else { format!("N${signal}") }),
         };
         // Stacked pins are one pin to whoever writes a script.
-        let point = symbol.pins.iter().find(|drawn| drawn.numbers().contains(&pin.number)).map(|drawn| (drawn.unit, drawn.at));
+        let point =
+            symbol.pins.iter().find(|drawn| drawn.numbers().contains(&pin.number)).map(|drawn| (drawn.unit, drawn.at));
         at_point.push((point, net));
         pin.net = at_point.iter().find(|(own, _)| *own == point).and_then(|(_, net)| net.clone());
     }

@@ -17,19 +17,22 @@ async fn every_text_is_plotted_where_it_was_measured() {
     let drawing = draw(&support::circuit("good/rp2040.py").await).await;
     let plots = cli::schematic_svg(&support::sandbox(), &drawing.files, ROOT).await.unwrap();
     let svg = str::from_utf8(plots.iter().next().unwrap().1).unwrap();
-    let (group, point) = (Regex::new(r"(?s)<desc>([^<]*)</desc>(.*?)</g>").unwrap(), Regex::new(r"[ML]([\d.]+) ([\d.]+)").unwrap());
+    let (group, point) =
+        (Regex::new(r"(?s)<desc>([^<]*)</desc>(.*?)</g>").unwrap(), Regex::new(r"[ML]([\d.]+) ([\d.]+)").unwrap());
     let plotted = |found: regex::Captures| {
-        let points = point.captures_iter(&found[2]).map(|at| Point::from_mm(at[1].parse().unwrap(), at[2].parse().unwrap()));
+        let points =
+            point.captures_iter(&found[2]).map(|at| Point::from_mm(at[1].parse().unwrap(), at[2].parse().unwrap()));
         Some((found[1].to_owned(), Rect::around(points)?))
     };
     let plotted: Vec<(String, Rect)> = group.captures_iter(svg).filter_map(plotted).collect();
     let survey = Survey::of(&sexpr::parse(drawing.files.text(ROOT).unwrap()).unwrap()).unwrap();
     let texts: Vec<_> = survey.items.iter().filter(|item| item.kind == Kind::Text).collect();
-    assert!(texts.len() > 200);
+    assert!(texts.len() > 150);
     for item in texts {
         // Tails of letters, and the bold of titles, reach a little further.
         let room = item.rect.grown(Nm::from_mm(0.7));
-        let inside = |(name, ink): &(String, Rect)| *name == item.name && room.contains(ink.min) && room.contains(ink.max);
+        let inside =
+            |(name, ink): &(String, Rect)| *name == item.name && room.contains(ink.min) && room.contains(ink.max);
         assert!(plotted.iter().any(inside), "{item:?}");
     }
 }

@@ -32,7 +32,8 @@ async fn draw(circuit: &Circuit) -> Drawing {
 /// Has KiCad confirm the parts, the nets and every net name in the links. Returns its circuit and its ERC findings.
 async fn confirm(circuit: &Circuit, drawing: &Drawing) -> (Circuit, Vec<Violation>) {
     let sandbox = support::sandbox();
-    let (netlist, erc) = tokio::join!(cli::netlist(&sandbox, &drawing.files, ROOT), cli::erc(&sandbox, &drawing.files, ROOT));
+    let (netlist, erc) =
+        tokio::join!(cli::netlist(&sandbox, &drawing.files, ROOT), cli::erc(&sandbox, &drawing.files, ROOT));
     let exported = netlist.unwrap().circuit;
     assert_eq!(netlist::compare(circuit, &exported), []);
     for terminal in exported.terminals() {

@@ -1,6 +1,6 @@
 //! Awkward symbols, names and supplies.
 
-use pipeline::circuit::Circuit;
+use pipeline::circuit::{Circuit, PinKind};
 use pipeline::kicad::library::Library;
 use pipeline::schematic::{self, Options};
 
@@ -26,10 +26,20 @@ async fn stacked_pins_on_different_nets_stay_apart() {
 
 #[tokio::test]
 async fn a_hidden_supply_pin_goes_to_its_net_and_not_to_its_name() {
-    let circuit = circuit(&[("R1", "Device:R", "1=+3V3 2=N$1"), ("J1", HEADER, "1=+3V3 2=VCC 3=N$1"), ("R2", "Device:R", "1=VCC 2=N$1")]).await;
+    let mut circuit = circuit(&[
+        ("R1", "Device:R", "1=+3V3 2=N$1"),
+        ("J1", HEADER, "1=+3V3 2=VCC 3=N$1"),
+        ("R2", "Device:R", "1=VCC 2=N$1"),
+    ])
+    .await;
     let mut library = library(&circuit).await;
+    circuit.parts[1..].iter_mut().for_each(|part| part.pins[0].kind = PinKind::PowerIn);
     let resistor = library.symbols.get_mut("Device:R").unwrap();
-    *resistor = resistor.replacen("(pin passive line", "(pin power_in line (hide yes)", 1).replacen("(name \"\"", "(name \"VCC\"", 1);
+    *resistor = resistor.replacen("(pin passive line", "(pin power_in line (hide yes)", 1).replacen(
+        "(name \"\"",
+        "(name \"VCC\"",
+        1,
+    );
     assert!(resistor.contains("VCC") && resistor.contains("power_in"));
     let drawing = schematic::draft(&circuit, &library, &options()).unwrap();
     assert_eq!(confirm(&circuit, &drawing).await.1, []);
@@ -38,11 +48,18 @@ async fn a_hidden_supply_pin_goes_to_its_net_and_not_to_its_name() {
 #[tokio::test]
 async fn text_stays_text() {
     let nets = "1=A/B 2=D[0..7] 3=${REFERENCE} 4=~{CS}\"x\\";
-    let mut circuit = circuit(&[("J1", HEADER, nets), ("J2", HEADER, nets), ("R1", "Device:R", "1=A/B 2=D[0_7]"), ("R2", "Device:R", "1=D[0_7] 2=A/B")]).await;
+    let mut circuit = circuit(&[
+        ("J1", HEADER, nets),
+        ("J2", HEADER, nets),
+        ("R1", "Device:R", "1=A/B 2=D[0_7]"),
+        ("R2", "Device:R", "1=D[0_7] 2=A/B"),
+    ])
+    .await;
     circuit.parts[0].block = vec!["../a \"block\")".into()];
     circuit.parts[2].value = "4.7 kΩ \") (evil".into();
     circuit.parts[2].dnp = true;
-    circuit.parts[2].fields = [("MPN", "RC0603"), ("Datasheet", "r.pdf")].map(|(name, value)| (name.into(), value.into())).into();
+    circuit.parts[2].fields =
+        [("MPN", "RC0603"), ("Datasheet", "r.pdf")].map(|(name, value)| (name.into(), value.into())).into();
     let options = Options { title: "A \"title\"\n) that goes on ".repeat(9), ..options() };
     let drawing = schematic::draft(&circuit, &library(&circuit).await, &options).unwrap();
     let (exported, violations) = confirm(&circuit, &drawing).await;
