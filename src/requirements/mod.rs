@@ -1,18 +1,22 @@
 //! Requirements that execute: what the brief asks for, as checks that code runs on the circuit and the board.
 
 mod brief;
+mod budget;
 mod calculation;
 mod derive;
 mod expression;
 mod file;
+mod formula;
 mod intent;
 mod judgement;
 mod limit;
 mod pattern;
 mod physical;
 mod plan;
+mod power;
 mod reading;
 mod schema;
+mod simulated;
 mod verdict;
 mod verify;
 

@@ -53,9 +53,9 @@ fn pitch(part: &Part, placed: Option<&Footprint>) -> Option<f64> {
     let measured = || {
         let pads = placed?.pads.iter().filter(|pad| !pad.number.is_empty() && pad.kind == PadKind::Surface);
         let apart = pads
-            .tuple_combinations()
-            .filter(|(a, b)| a.number != b.number && a.size == b.size)
-            .map(|(a, b)| a.at.distance(b.at));
+            .array_combinations()
+            .filter(|[a, b]| a.number != b.number && a.size == b.size)
+            .map(|[a, b]| a.at.distance(b.at));
         apart.filter(|gap| gap.0 > 0).min().map(Nm::mm)
     };
     let named = NAMED.captures(&part.footprint).and_then(|found| found[1].parse().ok());
@@ -189,7 +189,7 @@ pub(super) fn holes(
         .collect();
     let near = |length: Nm, wanted: f64| (length.abs().mm() - wanted).abs() <= SLACK_MM;
     let has_pair =
-        |wanted: &dyn Fn(Point, Point) -> bool| centres.iter().tuple_combinations().any(|(a, b)| wanted(*a, *b));
+        |wanted: &dyn Fn(Point, Point) -> bool| centres.iter().array_combinations().any(|[a, b]| wanted(*a, *b));
     let has_hole = |x: Nm, y: Nm| centres.iter().any(|centre| centre.distance(Point::new(x, y)).mm() <= SLACK_MM);
     let is_spaced = apart.is_none_or(|apart| match apart {
         (distance, None) => has_pair(&|a, b| near(a.distance(b), distance)),

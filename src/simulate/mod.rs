@@ -1,8 +1,17 @@
 //! Measurements by ngspice, on decks that we write from the circuit.
 
+mod corners;
+mod deck;
+mod measure;
+mod models;
+mod network;
+mod ngspice;
+mod power;
+mod rig;
 mod test;
 
-pub use test::{Load, Probe, Stimulus, Supply, Test};
+pub use corners::run;
+pub use test::{Curve, Load, Measurement, Outcome, Probe, Stimulus, Supply, Test};
 
 use crate::circuit::{Part, Role, quantity};
 

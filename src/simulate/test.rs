@@ -94,3 +94,66 @@ pub struct Test {
     pub probe: Probe,
     pub stimuli: Vec<Stimulus>,
 }
+
+impl Stimulus {
+    /// The net whose voltage it forces.
+    pub(super) fn forced(&self) -> Option<&str> {
+        match self {
+            Self::Hold { net, .. } | Self::Step { net, .. } | Self::Square { net, .. } => Some(net),
+            Self::Load { .. } | Self::Press { .. } => None,
+        }
+    }
+}
+
+impl Probe {
+    /// The net that a small signal is fed into.
+    pub(super) fn input(&self) -> Option<&str> {
+        match self {
+            Self::Gain { input, .. } | Self::Attenuation { input, .. } | Self::Corner { input, .. } => Some(input),
+            _ => None,
+        }
+    }
+
+    /// The net that is watched.
+    pub(super) fn output(&self) -> Option<&str> {
+        match self {
+            Self::Voltage { net } | Self::Ripple { net } => Some(net),
+            Self::Gain { output, .. }
+            | Self::Attenuation { output, .. }
+            | Self::Corner { output, .. }
+            | Self::RiseTime { output, .. }
+            | Self::Delay { output, .. } => Some(output),
+            Self::Current { .. } => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    Measured(Measurement),
+    /// The result depends on a part for which there is no model, or on a figure that nobody gave.
+    Unknown(String),
+    /// The circuit does not show what was to be measured, or ngspice could not solve it.
+    Broken(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Measurement {
+    pub nominal: f64,
+    /// With every tolerance at the end that lowers the result, and at the end that raises it.
+    pub min: f64,
+    pub max: f64,
+    /// The parts that the result depends on, the one whose tolerance counts most first.
+    pub references: Vec<String>,
+    /// The generic models and other assumptions, in words.
+    pub assumptions: Vec<String>,
+    /// The nominal curve and the two corners'. None for an operating point.
+    pub curves: Vec<Curve>,
+}
+
+/// Decibels over hertz, or volts over seconds.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Curve {
+    pub x: Vec<f64>,
+    pub y: Vec<f64>,
+}
