@@ -6,8 +6,10 @@ mod package;
 mod parts_list;
 mod placement;
 mod supplier;
+mod written;
 
 pub use bom::{Bom, Codes, Line, Provenance, is_bought, mark_codes_unverified};
 pub use package::{Package, package};
 pub use parts_list::{FILE_NAME as PARTS_LIST, PartsList};
 pub use supplier::{Order, Supplier};
+pub use written::{refuse_edited, with_hashes};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
-use super::{Bom, PartsList, Supplier, placement};
+use super::{Bom, PartsList, Supplier, placement, with_hashes};
 use crate::circuit::{Finding, has_errors};
 use crate::files::Files;
 use crate::kicad::board::{Board, Layers};
@@ -23,7 +23,7 @@ const OTHER_LAYERS: [&str; 7] = ["F.Paste", "B.Paste", "F.Silkscreen", "B.Silksc
 pub struct Package {
     /// All under `fab/`.
     pub files: Files,
-    /// What to settle before ordering; `fab/README.txt` says the same.
+    /// What to settle before ordering; the notes file says the same.
     pub findings: Vec<Finding>,
 }
 
@@ -81,8 +81,8 @@ pub async fn package(
     files.insert(format!("fab/{name}-schematic.pdf"), schematic);
     files.insert(format!("fab/{name}-front.svg"), front);
     files.insert(format!("fab/{name}-back.svg"), back);
-    files.insert("fab/README.txt", readme(name, &board, &findings));
-    Ok(Package { files, findings })
+    files.insert(format!("fab/{name}-notes.txt"), notes(name, &board, &findings));
+    Ok(Package { files: with_hashes(files, &format!("{name}-package")), findings })
 }
 
 fn standard_name(layer: Layers) -> String {
@@ -107,7 +107,7 @@ fn archive(files: &Files) -> zip::result::ZipResult<Vec<u8>> {
     Ok(writer.finish()?.into_inner())
 }
 
-fn readme(name: &str, board: &Board, findings: &[Finding]) -> String {
+fn notes(name: &str, board: &Board, findings: &[Finding]) -> String {
     let outline = board.bounds().unwrap_or_default();
     let open = findings.iter().map(|finding| format!("- {}\n", finding.message)).join("");
     format!(

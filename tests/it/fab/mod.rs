@@ -1,2 +1,3 @@
 mod bom;
 mod package;
+mod export;

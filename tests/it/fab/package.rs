@@ -37,7 +37,7 @@ async fn the_package_is_whole_and_the_same_each_time() {
 
     let rotations = made.findings.iter().find(|finding| finding.code == "rotation-unconfirmed").unwrap();
     assert!(rotations.refs.contains(&"C1".into()) && !rotations.refs.contains(&"R1".into()));
-    assert!(made.files.text("fab/README.txt").unwrap().contains("no LCSC number: C1, C2"));
+    assert!(made.files.text("fab/ecc83-pp-notes.txt").unwrap().contains("no LCSC number: C1, C2"));
 
     circuit.parts.push(Part { reference: "R99".into(), ..circuit.part("R1").unwrap().clone() });
     let error = package(&sandbox, &project, "ecc83-pp", &Analysis::new(&circuit, &[], &[]), &list).await.unwrap_err();
