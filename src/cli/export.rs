@@ -16,7 +16,8 @@ use crate::sandbox::Sandbox;
 use crate::{Error, Result, documents, requirements};
 
 /// With one of these the board is not the circuit, whatever the fab can make.
-const FATAL: [&str; 6] = ["unconnected_items", "shorting_items", "tracks_crossing", "invalid_outline", "net_conflict", "missing_footprint"];
+const FATAL: [&str; 6] =
+    ["unconnected_items", "shorting_items", "tracks_crossing", "invalid_outline", "net_conflict", "missing_footprint"];
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -76,14 +77,20 @@ pub async fn run(args: Args, app: &App) -> Result<Outcome> {
     let analysis = Analysis::new(&circuit, &stated.facts, &requirements::rail_hints(&stated.requirements));
 
     let (files, mut outcome) = match args.what {
-        What::Bom { supplier, boards, spares, .. } => order(&project.name, &analysis, &list, supplier, Order { boards, spares })?,
+        What::Bom { supplier, boards, spares, .. } => {
+            order(&project.name, &analysis, &list, supplier, Order { boards, spares })?
+        }
         What::Fab { .. } => package(&sandbox, &project, &analysis, &list).await?,
     };
     if !common.force {
         fab::refuse_edited(&files, &project.folder)?;
     }
     files.write_to(&project.folder)?;
-    let written = files.iter().filter(|(path, _)| !path.starts_with("fab/.")).map(|(path, _)| project.folder.join(path)).collect_vec();
+    let written = files
+        .iter()
+        .filter(|(path, _)| !path.starts_with("fab/."))
+        .map(|(path, _)| project.folder.join(path))
+        .collect_vec();
     outcome.text = written.iter().fold(outcome.text, |text, path| format!("{text}\n  {}", path.display()));
     Ok(outcome.with("files", written))
 }
@@ -98,7 +105,13 @@ fn refuse_drift(project: &Project, circuit: &Circuit) -> Result<()> {
     Err(Error::Failed { message, findings })
 }
 
-fn order(name: &str, analysis: &Analysis, list: &PartsList, supplier: Supplier, order: Order) -> Result<(Files, Outcome)> {
+fn order(
+    name: &str,
+    analysis: &Analysis,
+    list: &PartsList,
+    supplier: Supplier,
+    order: Order,
+) -> Result<(Files, Outcome)> {
     let (bom, subject) = (Bom::new(analysis, list)?, format!("{name}-order-{supplier}"));
     let mut files = Files::default();
     files.insert(format!("fab/{subject}.csv"), bom.to_csv(supplier, Some(order)));
@@ -114,21 +127,39 @@ fn order(name: &str, analysis: &Analysis, list: &PartsList, supplier: Supplier, 
 }
 
 /// Plots the board with its zones filled afresh, since a stale fill can short what was moved after it.
-async fn package(sandbox: &Sandbox, project: &Project, analysis: &Analysis<'_>, list: &PartsList) -> Result<(Files, Outcome)> {
-    let board = project.board().ok_or_else(|| Error::Input(format!("there is no board {}.kicad_pcb to make fab files from", project.name)))?;
+async fn package(
+    sandbox: &Sandbox,
+    project: &Project,
+    analysis: &Analysis<'_>,
+    list: &PartsList,
+) -> Result<(Files, Outcome)> {
+    let board = project
+        .board()
+        .ok_or_else(|| Error::Input(format!("there is no board {}.kicad_pcb to make fab files from", project.name)))?;
     let mut report = cli::drc(sandbox, &project.files, &board, DrcOptions { parity: true, refill: true }).await?;
     let mut filled = project.files.clone();
-    filled.insert(&board, report.board.take().ok_or_else(|| Error::Environment(format!("KiCad did not return {board} with its zones filled")))?);
+    filled.insert(
+        &board,
+        report
+            .board
+            .take()
+            .ok_or_else(|| Error::Environment(format!("KiCad did not return {board} with its zones filled")))?,
+    );
     let errors = report.violations.iter().filter(|violation| violation.severity == Severity::Error).count();
-    let is_fatal = |violation: &cli::Violation| FATAL.contains(&violation.kind.as_str()) && violation.severity == Severity::Error;
+    let is_fatal =
+        |violation: &cli::Violation| FATAL.contains(&violation.kind.as_str()) && violation.severity == Severity::Error;
     report.violations.retain(is_fatal);
     if !report.violations.is_empty() {
-        return Err(Error::Failed { message: format!("Nothing was exported: {board} has opens, shorts or no sound outline."), findings: report.findings() });
+        return Err(Error::Failed {
+            message: format!("Nothing was exported: {board} has opens, shorts or no sound outline."),
+            findings: report.findings(),
+        });
     }
     let mut made = fab::package(sandbox, &filled, &project.name, analysis, list).await?;
     if errors > 0 {
         let message = format!("KiCad's design rule check finds {errors} errors on this board");
-        made.findings.push(Finding::warning("drc-errors", message).file(board).fix("See them with `pipeline check --all`."));
+        made.findings
+            .push(Finding::warning("drc-errors", message).file(board).fix("See them with `pipeline check --all`."));
     }
     Ok((made.files, Outcome::judged("The fab package:", made.findings)))
 }

@@ -16,7 +16,10 @@ pub(super) fn positions(bom: &Bom, board: &Board, root: &Node) -> (Vec<u8>, Vec<
     let is_left_out = |footprint: &Footprint| {
         root.args()[footprint.item].child("attr").is_some_and(|attributes| attributes.flag("exclude_from_pos_files"))
     };
-    let footprints = bom.lines.iter().flat_map(|line| line.references.iter().map(|reference| (reference.as_str(), line.footprint.as_str())));
+    let footprints = bom
+        .lines
+        .iter()
+        .flat_map(|line| line.references.iter().map(|reference| (reference.as_str(), line.footprint.as_str())));
     let footprints: BTreeMap<_, _> = footprints.collect();
     let (mut rows, mut findings) = (Vec::new(), Vec::new());
     for reference in bom.references(|line| !line.footprint.is_empty()) {
@@ -32,7 +35,11 @@ pub(super) fn positions(bom: &Bom, board: &Board, root: &Node) -> (Vec<u8>, Vec<
         let (listed, used) = (footprints[reference], footprint.id.rsplit(':').next().unwrap_or_default());
         if listed != used {
             let message = format!("{reference} is {listed} in the schematic and {used} on the board");
-            findings.push(Finding::error("footprint-differs", message).refs([reference]).fix("Update the board from the schematic."));
+            findings.push(
+                Finding::error("footprint-differs", message)
+                    .refs([reference])
+                    .fix("Update the board from the schematic."),
+            );
         }
         // The assembler turns a part on the back as seen from the back.
         let (side, degrees) =

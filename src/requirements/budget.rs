@@ -6,7 +6,7 @@ use super::Mode;
 use super::judgement::Judgement;
 use crate::circuit::quantity::{Amps, Volts};
 use crate::circuit::{PinKind, PinRole, Role};
-use crate::rules::{Analysis, Branch, Component, Load, NetId, RailHint};
+use crate::rules::{Analysis, Branch, Component, Kind, Lead, Load, NetId, RailHint};
 use crate::simulate::{self, Stimulus};
 
 /// Lines that rest at their pull-up's level while a board sleeps.
@@ -30,7 +30,11 @@ pub(super) fn check(given: &Analysis, net: &str, mode: Mode, max: Amps, stimuli:
     let analysis = &Analysis::new(given.circuit, &given.facts, &hints_under(given, stimuli));
     let budget = Budget { analysis, mode, stimuli };
     let loads = analysis.loads(net);
-    let driven = loads.iter().filter_map(|load| budget.component(&load.reference)).unique_by(|chip| chip.id).flat_map(|chip| budget.driven_by(chip));
+    let driven = loads
+        .iter()
+        .filter_map(|load| budget.component(&load.reference))
+        .unique_by(|chip| chip.id)
+        .flat_map(|chip| budget.driven_by(chip));
     let draws: Vec<_> = loads.iter().map(|load| budget.draw(load)).chain(driven).collect();
 
     let known = draws.iter().filter_map(|draw| Some((draw, draw.amps.filter(|amps| amps.0 > 1e-10)?)));
@@ -38,16 +42,23 @@ pub(super) fn check(given: &Analysis, net: &str, mode: Mode, max: Amps, stimuli:
     let total: Amps = known.iter().map(|(_, amps)| *amps).sum();
     let listed = known.iter().take(LISTED).map(|(draw, amps)| format!("{} {amps} ({})", draw.reference, draw.how));
     let more = (known.len() > LISTED).then(|| format!("{} smaller loads", known.len() - LISTED));
-    let sum = Some(listed.chain(more).join(" + ")).filter(|sum| !sum.is_empty()).map(|sum| format!(": {sum}")).unwrap_or_default();
+    let sum = Some(listed.chain(more).join(" + "))
+        .filter(|sum| !sum.is_empty())
+        .map(|sum| format!(": {sum}"))
+        .unwrap_or_default();
     let state = if mode == Mode::Sleep { "Asleep" } else { "Running" };
     let evidence = format!("{state}, the board draws {total} from {net}, of at most {max}{sum}.");
     let unknown = draws.iter().filter(|draw| draw.amps.is_none()).map(|draw| &draw.reference).unique().join(", ");
     if total.0 > max.0 * (1.0 + 1e-9) {
-        let heaviest = known.iter().filter(|(draw, amps)| amps.0 > total.0 * 0.1 && budget.component(&draw.reference).is_some());
+        let heaviest =
+            known.iter().filter(|(draw, amps)| amps.0 > total.0 * 0.1 && budget.component(&draw.reference).is_some());
         let fix = "Raise the resistances, use a chip's own pull-up, switch the load off or choose a thriftier part.";
         Judgement::failed(evidence, fix).refs(heaviest.map(|(draw, _)| &draw.reference))
     } else if !unknown.is_empty() {
-        Judgement::unknown(format!("the current of {unknown} is not known. {}", evidence.trim_end_matches('.').replacen("the board draws", "the rest draws", 1)))
+        Judgement::unknown(format!(
+            "the current of {unknown} is not known. {}",
+            evidence.trim_end_matches('.').replacen("the board draws", "the rest draws", 1)
+        ))
     } else if draws.is_empty() {
         Judgement::unknown(format!("nothing is known to draw from {net}"))
     } else {
@@ -67,7 +78,9 @@ fn hints_under(analysis: &Analysis, stimuli: &[Stimulus]) -> Vec<RailHint> {
         match stimulus {
             Stimulus::Hold { volts, .. } => hints[at].volts = *volts,
             Stimulus::Load { load: simulate::Load::Current(amps), .. } => hints[at].amps = Some(*amps),
-            Stimulus::Load { load: simulate::Load::Resistance(ohms), .. } => hints[at].amps = Some(voltage.nominal.abs() / *ohms),
+            Stimulus::Load { load: simulate::Load::Resistance(ohms), .. } => {
+                hints[at].amps = Some(voltage.nominal.abs() / *ohms)
+            }
             _ => {}
         }
     }
@@ -101,45 +114,83 @@ impl Budget<'_> {
 
     /// An analogue part sleeps only if a signal can turn it off.
     fn stays_on(&self, chip: &Component) -> bool {
-        let is_analogue = chip.role.is_regulator() || matches!(chip.role, Role::OpAmp | Role::Comparator | Role::Reference | Role::Oscillator);
-        let is_gated = |net: NetId| !self.analysis.is_rail(net) && self.analysis.ports(net).any(|(other, _)| other.id != chip.id);
+        let is_analogue = chip.role.is_regulator()
+            || matches!(chip.role, Role::OpAmp | Role::Comparator | Role::Reference | Role::Oscillator);
+        let is_gated =
+            |net: NetId| !self.analysis.is_rail(net) && self.analysis.ports(net).any(|(other, _)| other.id != chip.id);
         is_analogue && !chip.lead(PinRole::Enable).is_some_and(|lead| is_gated(lead.net))
     }
 
-    /// The current in a resistor from a rail to a signal that a condition holds, or that may rest low in sleep.
+    /// The current in a resistor that pulls a signal up. It conducts whenever the signal may be low.
     fn pull_up(&self, part: &Component) -> Option<(Amps, String)> {
         let analysis = self.analysis;
-        let branch = analysis.branches.iter().find(|branch| branch.owner == part.id && branch.role == Role::Resistor)?;
-        let (rail, signal) = if analysis.is_rail(branch.from) { (branch.from, branch.to) } else { (branch.to, branch.from) };
-        let (volts, ohms) = (analysis.volts(rail).filter(|_| !analysis.is_rail(signal))?.nominal, branch.ohms().filter(|ohms| ohms.0 > 0.0)?);
+        let branch =
+            analysis.branches.iter().find(|branch| branch.owner == part.id && branch.role == Role::Resistor)?;
+        let (rail, signal) =
+            if analysis.is_rail(branch.from) { (branch.from, branch.to) } else { (branch.to, branch.from) };
+        let (volts, ohms) = (
+            analysis.volts(rail).filter(|_| !analysis.is_rail(signal))?.nominal,
+            branch.ohms().filter(|ohms| ohms.0 > 0.0)?,
+        );
         let name = analysis.name(signal);
         if let Some(level) = self.held(signal) {
             return Some(((volts - level).abs() / ohms, format!("{ohms} from {volts} to {name} at {level}")));
         }
-        let may_pull = |(owner, lead): (&Component, &crate::rules::Lead)| {
-            owner.role == Role::Connector || owner.role.is_ic() && !matches!(lead.kind, PinKind::Input | PinKind::Passive | PinKind::PowerIn)
+        let may_pull = |(owner, lead): (&Component, &Lead)| {
+            owner.role == Role::Connector
+                || owner.role.is_ic() && !matches!(lead.kind, PinKind::Input | PinKind::Passive | PinKind::PowerIn)
         };
-        let can_be_low = analysis.ports(signal).any(may_pull) || analysis.branches_at(signal).any(|other| other.role == Role::Switch);
+        let can_be_low = analysis.ports(signal).any(may_pull)
+            || analysis.branches_at(signal).any(|other| other.role == Role::Switch);
         let rests_high = analysis.is_called(signal, &IDLE_HIGH)
-            || analysis.ports(signal).any(|(_, lead)| lead.is(&IDLE_HIGH) || matches!(lead.role, PinRole::Sda | PinRole::Scl | PinRole::Reset | PinRole::Enable))
-            || analysis.nets[signal].controls.iter().any(|&id| matches!(analysis.branches[id].role, Role::Pmos | Role::Pnp));
+            || analysis.ports(signal).any(|(_, lead)| {
+                lead.is(&IDLE_HIGH)
+                    || matches!(lead.role, PinRole::Sda | PinRole::Scl | PinRole::Reset | PinRole::Enable)
+            })
+            || analysis.nets[signal]
+                .controls
+                .iter()
+                .any(|&id| matches!(analysis.branches[id].role, Role::Pmos | Role::Pnp));
         // An LED's resistor or half of a divider is no pull-up.
-        let is_loaded = analysis.branches_at(signal).any(|other| other.is_led() || other.is_resistive() && analysis.is_ground(other.other(signal)));
-        (self.mode == Mode::Sleep && can_be_low && !rests_high && !is_loaded).then(|| (volts.abs() / ohms, format!("{volts} / {ohms} while {name} is low")))
+        let is_loaded = analysis
+            .branches_at(signal)
+            .any(|other| other.is_led() || other.is_resistive() && analysis.is_ground(other.other(signal)));
+        let is_low = can_be_low && (self.mode == Mode::Active || !rests_high);
+        let is_plain = analysis
+            .branches_at(signal)
+            .all(|other| other.id == branch.id || matches!(other.kind, Kind::Capacitor | Kind::Contact | Kind::Clamp));
+        match () {
+            () if is_loaded => None,
+            () if is_low => Some((volts.abs() / ohms, format!("{volts} / {ohms} while {name} is low"))),
+            () => (rests_high || is_plain && analysis.ports(signal).all(|(_, lead)| lead.kind == PinKind::Input))
+                .then(|| (Amps(0.0), format!("{name} rests high"))),
+        }
     }
 
     /// What a chip's outputs feed, which comes through its supply pin: all of it when running, and in sleep what is held high.
     fn driven_by(&self, chip: &Component) -> Vec<Draw> {
         let analysis = self.analysis;
-        let outputs = chip.leads.iter().filter(|lead| chip.role.is_ic() && chip.is_logic_pin(lead) && !analysis.is_rail(lead.net));
+        let outputs = chip
+            .leads
+            .iter()
+            .filter(|lead| chip.role.is_ic() && chip.is_logic_pin(lead) && !analysis.is_rail(lead.net));
         let fed = |(net, branch): (NetId, &Branch)| {
             let level = self.held(net);
             let is_high = level.map_or(self.mode == Mode::Active, |volts| volts.0 > 1.0);
             let stress = analysis.stress(branch).filter(|_| is_high)?;
             let amps = if branch.from == net { stress.forward } else { stress.backward };
             let returns = branch.is_resistive() && !analysis.is_positive(branch.other(net)) || branch.is_led();
-            returns.then(|| Draw { reference: analysis.owner(branch).to_string(), amps: Some(amps), how: format!("driven by {chip}") })
+            returns.then(|| Draw {
+                reference: analysis.owner(branch).to_string(),
+                amps: Some(amps),
+                how: format!("driven by {chip}"),
+            })
         };
-        outputs.map(|lead| lead.net).unique().flat_map(|net| analysis.branches_at(net).map(move |branch| (net, branch))).filter_map(fed).collect()
+        outputs
+            .map(|lead| lead.net)
+            .unique()
+            .flat_map(|net| analysis.branches_at(net).map(move |branch| (net, branch)))
+            .filter_map(fed)
+            .collect()
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::judgement::Judgement;
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Volts};
-use crate::circuit::{Finding, Role};
+use crate::circuit::{Finding, PinKind, Role};
 use crate::rules::{self, Analysis, Branch, Component, Kind, NetId, RailHint, Topology};
 use crate::simulate::Supply;
 
@@ -22,7 +22,13 @@ fn net_id(analysis: &Analysis, name: &str) -> Result<NetId, String> {
 /// The connector or battery on a net.
 fn inlet<'a>(analysis: &'a Analysis, net: NetId) -> Option<&'a Component<'a>> {
     let cell = analysis.branches_at(net).find(|branch| branch.kind == Kind::Cell).map(|branch| analysis.owner(branch));
-    cell.or_else(|| analysis.ports(net).map(|(owner, _)| owner).filter(|owner| owner.role == Role::Connector || owner.is_module()).max_by_key(|owner| owner.is_inlet()))
+    cell.or_else(|| {
+        analysis
+            .ports(net)
+            .map(|(owner, _)| owner)
+            .filter(|owner| owner.role == Role::Connector || owner.is_module())
+            .max_by_key(|owner| owner.is_inlet())
+    })
 }
 
 /// Whether a branch may lie in series with a supply.
@@ -40,7 +46,10 @@ pub(super) fn supply(analysis: &Analysis, supply: &Supply) -> Result<Judgement, 
     let Supply { net, min, max, .. } = supply;
     let reached = analysis.reach_from(vec![net_id(analysis, net)?], |branch, _| carries(branch));
     let Some(inlet) = reached.into_iter().find_map(|net| inlet(analysis, net)) else {
-        return Ok(Judgement::failed(format!("No connector or battery leads to {net}."), format!("Add the connector through which {net} comes in.")));
+        return Ok(Judgement::failed(
+            format!("No connector or battery leads to {net}."),
+            format!("Add the connector through which {net} comes in."),
+        ));
     };
     let entry = format!("{net} comes in at {inlet} ({})", inlet.part.value);
     let errors = |analysis: &Analysis| rules::check(analysis).into_iter().filter(Finding::is_error);
@@ -51,10 +60,16 @@ pub(super) fn supply(analysis: &Analysis, supply: &Supply) -> Result<Judgement, 
         let amps = analysis.hints.iter().find(|hint| hint.net == *net).and_then(|hint| hint.amps);
         let hints = others.chain([RailHint { net: net.clone(), volts, amps }]).collect_vec();
         let known = known.get_or_insert_with(|| errors(analysis).map(|finding| finding.identity()).collect());
-        let fresh = errors(&Analysis::new(analysis.circuit, &analysis.facts, &hints)).filter(|finding| !known.contains(&finding.identity())).collect_vec();
+        let fresh = errors(&Analysis::new(analysis.circuit, &analysis.facts, &hints))
+            .filter(|finding| !known.contains(&finding.identity()))
+            .collect_vec();
         if let Some(first) = fresh.first() {
-            let evidence = format!("With {net} at {volts}: {}.", fresh.iter().map(|finding| finding.message.trim_end_matches('.')).join("; "));
-            return Ok(Judgement::failed(evidence, first.fix.clone().unwrap_or_default()).refs(fresh.iter().flat_map(|finding| &finding.refs)));
+            let evidence = format!(
+                "With {net} at {volts}: {}.",
+                fresh.iter().map(|finding| finding.message.trim_end_matches('.')).join("; ")
+            );
+            return Ok(Judgement::failed(evidence, first.fix.clone().unwrap_or_default())
+                .refs(fresh.iter().flat_map(|finding| &finding.refs)));
         }
     }
     Ok(Judgement::verified(match min == max {
@@ -64,7 +79,11 @@ pub(super) fn supply(analysis: &Analysis, supply: &Supply) -> Result<Judgement, 
 }
 
 /// The branches from a rail back to the nearest net for which `is_origin` holds, and that net.
-fn way_back<'a>(analysis: &'a Analysis, rail: NetId, is_origin: impl Fn(NetId) -> bool) -> Option<(Vec<&'a Branch>, NetId)> {
+fn way_back<'a>(
+    analysis: &'a Analysis,
+    rail: NetId,
+    is_origin: impl Fn(NetId) -> bool,
+) -> Option<(Vec<&'a Branch>, NetId)> {
     let (mut queue, mut seen) = (VecDeque::from([(Vec::new(), rail)]), BTreeSet::from([rail]));
     while let Some((path, net)) = queue.pop_front() {
         if is_origin(net) {
@@ -80,61 +99,105 @@ fn way_back<'a>(analysis: &'a Analysis, rail: NetId, is_origin: impl Fn(NetId) -
     None
 }
 
+/// Whether a chip or a transformer that we do not understand as a regulator may feed a rail.
+fn may_be_made(analysis: &Analysis, rail: NetId) -> bool {
+    let acts = |net| {
+        analysis.ports(net).any(|(owner, lead)| {
+            owner.role != Role::Connector && !matches!(lead.kind, PinKind::Input | PinKind::PowerIn)
+        })
+    };
+    way_back(analysis, rail, acts).is_some()
+}
+
 /// Compares every rating on the way from the rail back to the board's input with the current at that point.
-pub(super) fn capability(analysis: &Analysis, name: &str, wanted: Amps, supplies: &[Supply]) -> Result<Judgement, String> {
+pub(super) fn capability(
+    analysis: &Analysis,
+    name: &str,
+    wanted: Amps,
+    supplies: &[Supply],
+) -> Result<Judgement, String> {
     let (mut rail, mut amps) = (net_id(analysis, name)?, wanted);
     let mut stressed: Vec<(&Component, Amps)> = Vec::new();
     let is_supply = |net: NetId| supplies.iter().any(|supply| supply.net == analysis.name(net));
     let regulator_of = |net: NetId| analysis.converters().find(|(_, converter)| converter.output == Some(net));
-    let switch_of = |net: NetId| analysis.ports(net).find(|(chip, lead)| chip.role.is_ic() && lead.kind == crate::circuit::PinKind::PowerOut);
+    let switch_of =
+        |net: NetId| analysis.ports(net).find(|(chip, lead)| chip.role.is_ic() && lead.kind == PinKind::PowerOut);
     let origin = loop {
-        let found = way_back(analysis, rail, |net| is_supply(net) || regulator_of(net).is_some() || switch_of(net).is_some())
-            .or_else(|| way_back(analysis, rail, |net| inlet(analysis, net).is_some_and(|inlet| !inlet.is_outlet() && (supplies.is_empty() || inlet.role == Role::Battery))));
+        let found =
+            way_back(analysis, rail, |net| is_supply(net) || regulator_of(net).is_some() || switch_of(net).is_some())
+                .or_else(|| {
+                    way_back(analysis, rail, |net| {
+                        inlet(analysis, net).is_some_and(|inlet| {
+                            !inlet.is_outlet() && (supplies.is_empty() || inlet.role == Role::Battery)
+                        })
+                    })
+                });
         let Some((path, net)) = found else {
-            return Ok(match stressed.is_empty() && !analysis.is_source(rail) {
+            return Ok(match stressed.is_empty() && !may_be_made(analysis, rail) {
                 true => Judgement::failed(format!("Nothing feeds {name}."), "Connect it to a supply or a regulator."),
                 false => rate(&stressed, Some(format!("what feeds {} is not known", analysis.name(rail)))),
             });
         };
-        stressed.extend(path.into_iter().filter(|branch| !matches!(branch.kind, Kind::Resistor(_))).map(|branch| (analysis.owner(branch), amps)));
+        stressed.extend(
+            path.into_iter()
+                .filter(|branch| !matches!(branch.kind, Kind::Resistor(_)))
+                .map(|branch| (analysis.owner(branch), amps)),
+        );
         let is_new = |chip: &Component| !is_supply(net) && stressed.iter().all(|(known, _)| known.id != chip.id);
         let Some((chip, converter)) = regulator_of(net).filter(|(chip, _)| is_new(chip)) else {
             let chip = switch_of(net).map(|(chip, _)| chip).filter(|chip| is_new(chip));
             stressed.extend(chip.map(|chip| (chip, amps)));
             break net;
         };
-        let lowest = supplies.iter().find(|supply| supply.net == analysis.name(converter.input)).map(|supply| supply.min);
+        let lowest =
+            supplies.iter().find(|supply| supply.net == analysis.name(converter.input)).map(|supply| supply.min);
         let lowest = lowest.or(analysis.volts(converter.input).map(|voltage| voltage.min));
-        let step = analysis.volts(net).zip(lowest).map(|(output, input)| (output.nominal / input).abs() / EFFICIENCY).filter(|step| step.is_finite());
+        let step = analysis
+            .volts(net)
+            .zip(lowest)
+            .map(|(output, input)| (output.nominal / input).abs() / EFFICIENCY)
+            .filter(|step| step.is_finite());
         let drawn = if converter.topology == Topology::Linear { amps } else { amps * step.unwrap_or(1.0) };
         // A boost regulator's rating is that of its switch, which carries the input current, as its inductor does.
         let through = if converter.topology == Topology::Boost { drawn } else { amps };
         stressed.push((chip, through));
         let stage = converter.switch.into_iter().flat_map(|switch| analysis.branches_at(switch));
-        stressed.extend(stage.filter(|branch| branch.kind == Kind::Inductor).map(|branch| (analysis.owner(branch), through)));
+        stressed.extend(
+            stage.filter(|branch| branch.kind == Kind::Inductor).map(|branch| (analysis.owner(branch), through)),
+        );
         (rail, amps) = (converter.input, drawn.max(analysis.demand(converter.input)));
     };
     if stressed.is_empty() {
-        return Ok(Judgement::verified(format!("Only copper lies between {name} and the supply on {}.", analysis.name(origin))));
+        return Ok(Judgement::verified(format!(
+            "Only copper lies between {name} and the supply on {}.",
+            analysis.name(origin)
+        )));
     }
     Ok(rate(&stressed, None))
 }
 
 fn rate(stressed: &[(&Component, Amps)], gap: Option<String>) -> Judgement {
-    let rating = |part: &Component| part.get(FactKind::MaxCurrent).map(|amps| Amps(amps.abs())).or(Amps::find(&part.part.value));
+    let rating =
+        |part: &Component| part.get(FactKind::MaxCurrent).map(|amps| Amps(amps.abs())).or(Amps::find(&part.part.value));
     let rated = stressed.iter().filter_map(|(part, amps)| Some((*part, *amps, rating(part)?))).collect_vec();
-    let said = |(part, amps, rating): &(&Component, Amps, Amps)| format!("{part} carries {amps} and is rated for {rating}");
+    let said =
+        |(part, amps, rating): &(&Component, Amps, Amps)| format!("{part} carries {amps} and is rated for {rating}");
     let over = rated.iter().filter(|(_, amps, rating)| amps.0 > rating.0 * 1.001).collect_vec();
     if !over.is_empty() {
         let evidence = format!("{}.", over.iter().map(|each| said(each)).join("; "));
-        return Judgement::failed(evidence, "Choose parts with a higher current rating.").refs(over.iter().map(|(part, ..)| &part.part.reference));
+        return Judgement::failed(evidence, "Choose parts with a higher current rating.")
+            .refs(over.iter().map(|(part, ..)| &part.part.reference));
     }
-    let is_open = |(part, amps): &&(&Component, Amps)| rating(part).is_none() && part.role != Role::Jumper && (part.role.is_ic() || *amps > NEGLIGIBLE);
+    let is_open = |(part, amps): &&(&Component, Amps)| {
+        rating(part).is_none() && part.role != Role::Jumper && (part.role.is_ic() || *amps > NEGLIGIBLE)
+    };
     let unrated = stressed.iter().filter(is_open).map(|(part, _)| part).join(", ");
     let gap = gap.or((!unrated.is_empty()).then(|| format!("no current rating is known for {unrated}")));
     match (gap, rated.iter().map(said).join("; ")) {
         (Some(gap), rest) => Judgement::unknown([gap, rest].iter().filter(|words| !words.is_empty()).join("; ")),
-        (None, rest) if rest.is_empty() => Judgement::verified(format!("Its path carries no more than {NEGLIGIBLE}, which any part stands.")),
+        (None, rest) if rest.is_empty() => {
+            Judgement::verified(format!("Its path carries no more than {NEGLIGIBLE}, which any part stands."))
+        }
         (None, rest) => Judgement::verified(format!("{rest}.")),
     }
 }

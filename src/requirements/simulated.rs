@@ -18,9 +18,16 @@ pub(super) struct Simulation {
 
 impl Simulation {
     /// `net_of` gives the circuit's own name for a net that is known to exist.
-    pub fn new(analysis: &Analysis, measure: &Measure, expect: &str, conditions: &[Condition], net_of: &dyn Fn(&str) -> String) -> Result<Self, String> {
+    pub fn new(
+        analysis: &Analysis,
+        measure: &Measure,
+        expect: &str,
+        conditions: &[Condition],
+        net_of: &dyn Fn(&str) -> String,
+    ) -> Result<Self, String> {
         let limit = reading::expected(measure, expect)?;
-        let stimuli: Vec<Stimulus> = conditions.iter().map(|condition| reading::stimulus(condition, net_of)).try_collect()?;
+        let stimuli: Vec<Stimulus> =
+            conditions.iter().map(|condition| reading::stimulus(condition, net_of)).try_collect()?;
         let probes = match measure {
             Measure::Current { part } => {
                 let each_branch = |part: &crate::circuit::Part| {
@@ -42,7 +49,10 @@ impl Simulation {
             match outcome {
                 Outcome::Measured(measurement) => self.compare(id, probe, measurement),
                 Outcome::Unknown(why) => Judgement::unknown(why),
-                Outcome::Broken(why) => Judgement::failed(format!("{} could not be measured: {why}.", subject(probe)), "Check the parts and connections that lead there."),
+                Outcome::Broken(why) => Judgement::failed(
+                    format!("{} could not be measured: {why}.", subject(probe)),
+                    "Check the parts and connections that lead there.",
+                ),
             }
             .refs(metered)
         };
@@ -50,7 +60,12 @@ impl Simulation {
         Judgement::all(each).unwrap_or_else(|| Judgement::failed("Nothing was simulated.", ""))
     }
 
-    fn compare(&self, id: &str, probe: &Probe, Measurement { nominal, min, max, references, assumptions, curves }: Measurement) -> Judgement {
+    fn compare(
+        &self,
+        id: &str,
+        probe: &Probe,
+        Measurement { nominal, min, max, references, assumptions, curves }: Measurement,
+    ) -> Judgement {
         let in_unit = |value: f64| if self.limit.unit == Unit::Ratio { 10f64.powf(value / 20.0) } else { value };
         // A gain of -10 V/V asks for an inverting stage of that size.
         let sign = if self.limit.unit == Unit::Ratio { self.limit.centre().signum() } else { 1.0 };
@@ -58,11 +73,28 @@ impl Simulation {
             none if none.is_empty() => "Simulated with ngspice.".into(),
             assumed => format!("Simulated with ngspice, taking {assumed}."),
         };
-        let mut judgement = Judgement::spread(&subject(probe), [nominal, min, max].map(|value| in_unit(value) * sign), &self.limit, &how).refs(references);
+        let mut judgement = Judgement::spread(
+            &subject(probe),
+            [nominal, min, max].map(|value| in_unit(value) * sign),
+            &self.limit,
+            &how,
+        )
+        .refs(references);
         let is_sweep = matches!(probe, Probe::Gain { .. } | Probe::Attenuation { .. } | Probe::Corner { .. });
         let (x_label, y_label) = if is_sweep { ("Frequency (Hz)", "Gain (dB)") } else { ("Time (s)", "Voltage (V)") };
-        let series = ["nominal", "low corner", "high corner"].into_iter().zip(curves).map(|(name, curve)| series(name, curve)).collect_vec();
-        let plot = Plot { requirement: id.into(), title: subject(probe), x_label: x_label.into(), y_label: y_label.into(), log_x: is_sweep, series };
+        let series = ["nominal", "low corner", "high corner"]
+            .into_iter()
+            .zip(curves)
+            .map(|(name, curve)| series(name, curve))
+            .collect_vec();
+        let plot = Plot {
+            requirement: id.into(),
+            title: subject(probe),
+            x_label: x_label.into(),
+            y_label: y_label.into(),
+            log_x: is_sweep,
+            series,
+        };
         judgement.plots.extend(Some(plot).filter(|plot| !plot.series.is_empty()));
         judgement
     }
@@ -71,7 +103,9 @@ impl Simulation {
 /// Thinned and rounded, so that a record stays small and does not depend on the last bits of a solver.
 fn series(name: &str, Curve { x, y }: Curve) -> Series {
     let step = x.len().div_ceil(MAX_PLOT_POINTS).max(1);
-    let thin = |values: Vec<f64>| values.into_iter().step_by(step).map(|value| format!("{value:.5e}").parse().unwrap_or(value)).collect();
+    let thin = |values: Vec<f64>| {
+        values.into_iter().step_by(step).map(|value| format!("{value:.5e}").parse().unwrap_or(value)).collect()
+    };
     Series { name: name.into(), x: thin(x), y: thin(y) }
 }
 

@@ -6,7 +6,10 @@ use super::judgement::Judgement;
 use super::limit::{Unit, positive};
 use super::pattern::find_net;
 use super::simulated::Simulation;
-use super::{Check, Condition, Measure, PartPattern, Requirement, Status, Verification, budget, formula, physical, power, reading};
+use super::{
+    Check, Condition, Measure, PartPattern, Requirement, Status, Verification, budget, formula, physical, power,
+    reading,
+};
 use crate::Result;
 use crate::circuit::quantity::Amps;
 use crate::circuit::{Circuit, Part, Pin, names};
@@ -31,15 +34,29 @@ struct Design<'a> {
 
 /// A verdict for each requirement. Make `analysis` with [`super::rail_hints`]. Without a board, its checks are pending.
 /// A check that cannot run has failed; one that lacks a datasheet figure or a model is left to the bench, with a note.
-pub async fn verify(sandbox: &Sandbox, requirements: &[Requirement], analysis: &Analysis<'_>, board: Option<&Board>) -> Result<Verification> {
+pub async fn verify(
+    sandbox: &Sandbox,
+    requirements: &[Requirement],
+    analysis: &Analysis<'_>,
+    board: Option<&Board>,
+) -> Result<Verification> {
     let supply = |requirement: &Requirement| match &requirement.check {
         Check::Supply { net, voltage } => reading::supply(find_net(analysis.circuit, net)?, voltage).ok(),
         _ => None,
     };
     let design = Design { analysis, board, requirements, supplies: requirements.iter().filter_map(supply).collect() };
-    let not_run = |cause: String| Work::Done(Judgement::failed(format!("Its check could not run: {cause}."), "Give the circuit the parts and nets that the requirement names."));
-    let work = requirements.iter().map(|requirement| design.start(&requirement.check).unwrap_or_else(not_run)).collect_vec();
-    let tests = work.iter().flat_map(|work| if let Work::Simulate(simulation) = work { simulation.tests.clone() } else { Vec::new() }).collect_vec();
+    let not_run = |cause: String| {
+        Work::Done(Judgement::failed(
+            format!("Its check could not run: {cause}."),
+            "Give the circuit the parts and nets that the requirement names.",
+        ))
+    };
+    let work =
+        requirements.iter().map(|requirement| design.start(&requirement.check).unwrap_or_else(not_run)).collect_vec();
+    let tests = work
+        .iter()
+        .flat_map(|work| if let Work::Simulate(simulation) = work { simulation.tests.clone() } else { Vec::new() })
+        .collect_vec();
     let mut outcomes = simulate::run(sandbox, analysis, &design.supplies, &tests).await?.into_iter();
 
     let mut verification = Verification::default();
@@ -79,16 +96,25 @@ impl Design<'_> {
                 power::capability(analysis, &net_of(net), Amps(positive(current, Unit::Amp)?), &self.supplies)?
             }
             Check::CurrentBudget { net, mode, max, conditions } => {
-                let stimuli: Vec<_> = conditions.iter().map(|condition| reading::stimulus(condition, &net_of)).try_collect()?;
+                let stimuli: Vec<_> =
+                    conditions.iter().map(|condition| reading::stimulus(condition, &net_of)).try_collect()?;
                 budget::check(analysis, &net_of(net), *mode, Amps(positive(max, Unit::Amp)?), &stimuli)
             }
             Check::Part { part, count } => has_parts(circuit, part, *count),
             Check::Connection { net, part, pin } => is_connected(circuit, &net_of(net), part, pin.as_deref()),
-            Check::Formula { expression, inputs, expect } => formula::check(analysis, expression, inputs, expect, &net_of)?,
-            Check::Packages { mounting, smallest_chip, finest_pitch, forbidden } => {
-                physical::packages(circuit, self.board, *mounting, (smallest_chip.as_deref(), finest_pitch.as_deref()), forbidden)?
+            Check::Formula { expression, inputs, expect } => {
+                formula::check(analysis, expression, inputs, expect, &net_of)?
             }
-            Check::BoardSize { width, height, exact } => on_board(&|board| physical::size(board, width, height, *exact))?,
+            Check::Packages { mounting, smallest_chip, finest_pitch, forbidden } => physical::packages(
+                circuit,
+                self.board,
+                *mounting,
+                (smallest_chip.as_deref(), finest_pitch.as_deref()),
+                forbidden,
+            )?,
+            Check::BoardSize { width, height, exact } => {
+                on_board(&|board| physical::size(board, width, height, *exact))?
+            }
             Check::Layers { count } => on_board(&|board| Ok(physical::layers(board, *count)))?,
             Check::OneSided => on_board(&|board| Ok(physical::one_sided(circuit, board)))?,
             Check::Holes { count, diameter, spacing } => {
@@ -112,8 +138,14 @@ impl Design<'_> {
 fn no_such_net(circuit: &Circuit, name: &str) -> Judgement {
     let likeness = |net: &&str| strsim::jaro_winkler(&net.to_uppercase(), &name.to_uppercase());
     let named = circuit.nets().into_keys().filter(|net| !names::is_anonymous(net) && likeness(net) > 0.7);
-    let hint = named.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map(|net| format!(" Is it {net}?")).unwrap_or_default();
-    Judgement::failed(format!("The circuit has no net {name}."), format!("Give that net exactly the name {name}.{hint}"))
+    let hint = named
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .map(|net| format!(" Is it {net}?"))
+        .unwrap_or_default();
+    Judgement::failed(
+        format!("The circuit has no net {name}."),
+        format!("Give that net exactly the name {name}.{hint}"),
+    )
 }
 
 fn listed(parts: &[&Part]) -> String {
@@ -126,7 +158,9 @@ fn lacking(circuit: &Circuit, pattern: &PartPattern) -> String {
     let alike = PartPattern { role: pattern.role, ..PartPattern::default() }.parts(circuit);
     match pattern.role == Default::default() || alike.is_empty() {
         true => format!("Add a {pattern}."),
-        false => format!("Add a {pattern}, or, if it is one of {}, connect it so and say so in its value.", listed(&alike)),
+        false => {
+            format!("Add a {pattern}, or, if it is one of {}, connect it so and say so in its value.", listed(&alike))
+        }
     }
 }
 
@@ -147,17 +181,30 @@ fn is_connected(circuit: &Circuit, net: &str, pattern: &PartPattern, wanted: Opt
     let is_wanted = |pin: &Pin| {
         wanted.is_none_or(|name| {
             let functions = pin.functions();
-            pin.number == name.trim() || pin.is_named(name.trim()) || functions.iter().filter_map(|own| own.split('_').next()).any(|own| own.contains(char::is_numeric) && bare(own) == bare(name))
+            pin.number == name.trim()
+                || pin.is_named(name.trim())
+                || functions
+                    .iter()
+                    .filter_map(|own| own.split('_').next())
+                    .any(|own| own.contains(char::is_numeric) && bare(own) == bare(name))
         })
     };
     let pins = parts.iter().flat_map(|part| part.pins.iter().map(move |pin| (part, pin)));
     let on_net = pins.filter(|(_, pin)| pin.net.as_deref() == Some(net) && is_wanted(pin));
-    let found = on_net.take(LISTED).map(|(part, pin)| format!("pin {} of {} ({})", pin.number, part.reference, part.value)).join(", ");
+    let found = on_net
+        .take(LISTED)
+        .map(|(part, pin)| format!("pin {} of {} ({})", pin.number, part.reference, part.value))
+        .join(", ");
     let pin = wanted.map_or("a pin".into(), |name| format!("pin {name}"));
     match () {
         () if !found.is_empty() => Judgement::verified(format!("{net} reaches {found}.")),
-        () if parts.is_empty() => Judgement::failed(format!("The circuit has no {pattern}."), lacking(circuit, pattern)),
-        () => Judgement::failed(format!("{net} does not reach {pin} of {}.", listed(&parts)), format!("Connect {net} to {pin} of the {pattern}."))
-            .refs(parts.iter().take(LISTED).map(|part| &part.reference)),
+        () if parts.is_empty() => {
+            Judgement::failed(format!("The circuit has no {pattern}."), lacking(circuit, pattern))
+        }
+        () => Judgement::failed(
+            format!("{net} does not reach {pin} of {}.", listed(&parts)),
+            format!("Connect {net} to {pin} of the {pattern}."),
+        )
+        .refs(parts.iter().take(LISTED).map(|part| &part.reference)),
     }
 }

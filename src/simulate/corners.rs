@@ -14,14 +14,20 @@ use crate::rules::Analysis;
 use crate::sandbox::Sandbox;
 
 /// One outcome for each test. The container is not touched if none needs it.
-pub async fn run(sandbox: &Sandbox, analysis: &Analysis<'_>, supplies: &[Supply], tests: &[Test]) -> Result<Vec<Outcome>> {
+pub async fn run(
+    sandbox: &Sandbox,
+    analysis: &Analysis<'_>,
+    supplies: &[Supply],
+    tests: &[Test],
+) -> Result<Vec<Outcome>> {
     if tests.is_empty() {
         return Ok(Vec::new());
     }
     let network = Network::new(analysis, supplies);
     let rigs: Vec<_> = tests.iter().map(|test| Rig::alternatives(&network, test)).collect();
 
-    let runs: Vec<_> = rigs.iter().flatten().flatten().flat_map(|rig| one_at_a_time(rig).map(|values| rig.run(&values))).collect();
+    let runs: Vec<_> =
+        rigs.iter().flatten().flatten().flat_map(|rig| one_at_a_time(rig).map(|values| rig.run(&values))).collect();
     let mut curves = solve(sandbox, &runs).await?.into_iter();
     let surveys: Vec<_> = tests.iter().zip(rigs).map(|(test, rigs)| survey(&test.probe, rigs?, &mut curves)).collect();
 
@@ -41,7 +47,11 @@ pub async fn run(sandbox: &Sandbox, analysis: &Analysis<'_>, supplies: &[Supply]
 fn one_at_a_time(rig: &Rig) -> impl Iterator<Item = Vec<f64>> {
     let varied = &rig.deck.varied;
     let with_raised = |raised: Option<usize>| {
-        varied.iter().enumerate().map(|(at, value)| if Some(at) == raised { value.high } else { value.nominal }).collect()
+        varied
+            .iter()
+            .enumerate()
+            .map(|(at, value)| if Some(at) == raised { value.high } else { value.nominal })
+            .collect()
     };
     [None].into_iter().chain((0..varied.len()).map(Some)).map(with_raised)
 }
@@ -70,10 +80,15 @@ fn survey(probe: &Probe, rigs: Vec<Rig>, curves: &mut impl Iterator<Item = Optio
     };
     let tried: Vec<_> = rigs.into_iter().map(with_curves).collect();
     let best = tried.iter().map(|(response, ..)| *response).fold(0.0, f64::max);
-    let (_, rig, own) = tried.into_iter().find_or_first(|(response, ..)| *response >= best * 0.99).expect("at least one rig");
+    let (_, rig, own) =
+        tried.into_iter().find_or_first(|(response, ..)| *response >= best * 0.99).expect("at least one rig");
     let nominal = figure(probe, &rig, own[0].as_ref()).map_err(Outcome::Broken)?;
     let effect = |curve: &Option<Curve>| Ok(figure(probe, &rig, curve.as_ref())? - nominal);
-    let effects = own[1..].iter().map(effect).collect::<Result<_, String>>().map_err(|cause| Outcome::Broken(at_corner(cause)))?;
+    let effects = own[1..]
+        .iter()
+        .map(effect)
+        .collect::<Result<_, String>>()
+        .map_err(|cause| Outcome::Broken(at_corner(cause)))?;
     Ok(Survey { rig, nominal, curve: own.into_iter().flatten().next().unwrap_or_default(), effects })
 }
 
@@ -88,16 +103,20 @@ impl Survey {
             let ends = self.rig.deck.varied.iter().zip(&self.effects);
             // A value whose high end changes nothing may still matter at its low end, as a supply does at dropout.
             let is_high = |effect: f64| (effect >= -self.nominal.abs() * 1e-7) == raising;
-            self.rig.run(&ends.map(|(value, effect)| if is_high(*effect) { value.high } else { value.low }).collect::<Vec<_>>())
+            self.rig.run(
+                &ends.map(|(value, effect)| if is_high(*effect) { value.high } else { value.low }).collect::<Vec<_>>(),
+            )
         };
         if self.effects.is_empty() { Vec::new() } else { vec![corner(false), corner(true)] }
     }
 
     fn finish(self, probe: &Probe, corners: Vec<Option<Curve>>) -> Result<Measurement, String> {
-        let ends: Vec<_> = corners.iter().map(|curve| figure(probe, &self.rig, curve.as_ref())).try_collect().map_err(at_corner)?;
+        let ends: Vec<_> =
+            corners.iter().map(|curve| figure(probe, &self.rig, curve.as_ref())).try_collect().map_err(at_corner)?;
         let seen = || ends.iter().copied().chain(self.effects.iter().map(|effect| self.nominal + effect));
         let counts = |(_, effect): &(&String, f64)| *effect > self.nominal.abs() * 1e-5;
-        let owners = self.rig.deck.varied.iter().map(|value| &value.owner).zip(self.effects.iter().map(|effect| effect.abs()));
+        let owners =
+            self.rig.deck.varied.iter().map(|value| &value.owner).zip(self.effects.iter().map(|effect| effect.abs()));
         let owners = owners.filter(counts).sorted_by(|a, b| b.1.total_cmp(&a.1)).map(|(owner, _)| owner);
         Ok(Measurement {
             nominal: self.nominal,
@@ -105,7 +124,11 @@ impl Survey {
             max: seen().fold(self.nominal, f64::max),
             references: owners.filter(|owner| !owner.is_empty()).unique().cloned().collect(),
             assumptions: self.rig.deck.assumptions(),
-            curves: [self.curve].into_iter().chain(corners.into_iter().flatten()).filter(|curve| curve.x.len() > 1).collect(),
+            curves: [self.curve]
+                .into_iter()
+                .chain(corners.into_iter().flatten())
+                .filter(|curve| curve.x.len() > 1)
+                .collect(),
         })
     }
 }

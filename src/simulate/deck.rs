@@ -65,12 +65,16 @@ impl Deck {
     }
 
     pub fn assumptions(&self) -> Vec<String> {
-        self.assumed.iter().map(|(assumption, subjects)| format!("{} {assumption}", subjects.iter().unique().join(", "))).collect()
+        self.assumed
+            .iter()
+            .map(|(assumption, subjects)| format!("{} {assumption}", subjects.iter().unique().join(", ")))
+            .collect()
     }
 
     /// The deck with one value for each of `varied`.
     pub fn text(&self, values: &[f64]) -> String {
-        let parameters = values.iter().enumerate().map(|(index, value)| format!(".param p{index}={value:e}\n")).join("");
+        let parameters =
+            values.iter().enumerate().map(|(index, value)| format!(".param p{index}={value:e}\n")).join("");
         // The shunts give every node a path to ground, which a floating one needs to be solved at all.
         format!("* test\n.options rshunt=1e13 reltol=1e-5 method=gear\n{parameters}{}.end\n", self.body)
     }

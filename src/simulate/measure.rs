@@ -34,7 +34,7 @@ pub(super) fn commands(probe: &Probe, signal: &str, period: Seconds) -> String {
             format!("ac dec {POINTS_PER_DECADE} {from:e} {to:e}\nlet y = db(mag({signal}) + 1e-15)")
         }
         Probe::RiseTime { near, .. } | Probe::Delay { near, .. } => {
-            format!("tran {:e} {:e}\nlet y = {signal}", near.0 * WINDOW / 500.0, near.0 * WINDOW)
+            format!("tran {:e} {:e}\nlet y = {signal}", near.0 * WINDOW / 1500.0, near.0 * WINDOW)
         }
         Probe::Ripple { .. } => {
             let (step, end, from) = (period.0 / 100.0, period.0 * RIPPLE_PERIODS, period.0 * (RIPPLE_PERIODS - 2.0));
@@ -68,7 +68,11 @@ pub(super) fn read(probe: &Probe, curve: &Curve, period: Seconds) -> Result<f64,
             // What changes from one period to the next is the start-up dying away.
             let end = curve.x[curve.x.len() - 1];
             let drift = (last - value_at(curve, end - period.0)) / period.0;
-            match points(curve).filter(|(time, _)| *time >= end - period.0).map(|(time, volts)| volts - drift * time).minmax() {
+            match points(curve)
+                .filter(|(time, _)| *time >= end - period.0)
+                .map(|(time, volts)| volts - drift * time)
+                .minmax()
+            {
                 MinMaxResult::MinMax(low, high) => Ok(high - low),
                 _ => Err("ngspice gave no curve".into()),
             }
@@ -79,10 +83,16 @@ pub(super) fn read(probe: &Probe, curve: &Curve, period: Seconds) -> Result<f64,
             start.zip(end).map(|(start, end)| end - start).ok_or_else(|| format!("{output} has no edge"))
         }
         Probe::Delay { output, threshold, .. } => {
-            let level = threshold.map_or_else(|| moved(output).map(|swing| first + swing / 2.0), |volts| Ok(volts.0))?;
+            let level =
+                threshold.map_or_else(|| moved(output).map(|swing| first + swing / 2.0), |volts| Ok(volts.0))?;
             let crossed = crossing(points(curve), level).ok_or_else(|| {
                 let end = Seconds(curve.x[curve.x.len() - 1]);
-                format!("{output} goes from {} to {} and does not cross {} within {end}", Volts(*first), Volts(*last), Volts(level))
+                format!(
+                    "{output} goes from {} to {} and does not cross {} within {end}",
+                    Volts(*first),
+                    Volts(*last),
+                    Volts(level)
+                )
             })?;
             Ok((crossed - step_times(probe).0.0).max(0.0))
         }
@@ -103,7 +113,8 @@ fn value_at(curve: &Curve, x: f64) -> f64 {
 
 /// The first x at which y passes `level`.
 fn crossing(points: impl Iterator<Item = (f64, f64)>, level: f64) -> Option<f64> {
-    let ((x0, y0), (x1, y1)) = points.tuple_windows().find(|((_, y0), (_, y1))| y0 != y1 && (y0 - level) * (y1 - level) <= 0.0)?;
+    let ((x0, y0), (x1, y1)) =
+        points.tuple_windows().find(|((_, y0), (_, y1))| y0 != y1 && (y0 - level) * (y1 - level) <= 0.0)?;
     Some(x0 + (x1 - x0) * (level - y0) / (y1 - y0))
 }
 
@@ -119,5 +130,6 @@ fn pass_band(curve: &Curve) -> usize {
 fn corner(curve: &Curve, upper: bool) -> Option<f64> {
     let start = pass_band(curve);
     let (level, logarithmic) = (curve.y[start] - HALF_POWER, points(curve).map(|(hertz, level)| (hertz.ln(), level)));
-    if upper { crossing(logarithmic.skip(start), level) } else { crossing(logarithmic.take(start + 1).rev(), level) }.map(f64::exp)
+    if upper { crossing(logarithmic.skip(start), level) } else { crossing(logarithmic.take(start + 1).rev(), level) }
+        .map(f64::exp)
 }

@@ -23,12 +23,19 @@ pub(super) struct Setting {
 }
 
 /// Adds a branch whose `from` end is at the node `from`. Fails, saying what is lacking, if it has no model.
-pub(super) fn branch(deck: &mut Deck, network: &Network, branch: &Branch, from: &str, setting: Setting) -> Result<(), String> {
+pub(super) fn branch(
+    deck: &mut Deck,
+    network: &Network,
+    branch: &Branch,
+    from: &str,
+    setting: Setting,
+) -> Result<(), String> {
     let owner = network.analysis.owner(branch);
     let (part, to) = (owner.part, network.node(branch.to));
     let name = part.reference.as_str();
     let unreadable = || format!("the value of {name}, \"{}\", is not a number", part.value);
-    let value = |deck: &mut Deck, nominal: f64| deck.within(name, nominal, if setting.varies { tolerance(part) } else { 0.0 });
+    let value =
+        |deck: &mut Deck, nominal: f64| deck.within(name, nominal, if setting.varies { tolerance(part) } else { 0.0 });
     let rest = match branch.kind {
         Kind::Resistor(Some(ohms)) => ('r', format!("{{{}}}", value(deck, ohms.0.max(1e-4)))),
         Kind::Resistor(None) if branch.role == Role::Potentiometer => return Err(format!("{name} is adjustable")),
@@ -105,14 +112,18 @@ fn diode(deck: &mut Deck, diode: &Component) -> Result<String, String> {
             format!("is={:e} n={junction} rs={LED_OHMS}", 0.01 * (-1.0 / THERMAL_VOLTS).exp())
         }
         Role::Zener => {
-            let breakdown = diode.get(FactKind::ZenerVoltage).ok_or_else(|| format!("the voltage of {name} is not known"))?;
+            let breakdown =
+                diode.get(FactKind::ZenerVoltage).ok_or_else(|| format!("the voltage of {name} is not known"))?;
             deck.assume(name, format!("as a generic {} ±5% Zener diode", Volts(breakdown)));
             format!("is=1e-12 rs=5 ibv=5e-3 bv={{{}}}", deck.within(name, breakdown, 0.05))
         }
         role => {
             // A diode is built so that its rated current gives about the same drop whatever its size.
             let rated = diode.get(FactKind::MaxCurrent).filter(|amps| *amps > 0.0).unwrap_or(1.0);
-            deck.assume(name, if role == Role::Schottky { "as a generic Schottky diode" } else { "as a generic silicon diode" });
+            deck.assume(
+                name,
+                if role == Role::Schottky { "as a generic Schottky diode" } else { "as a generic silicon diode" },
+            );
             let (saturation, ideality) = if role == Role::Schottky { (2e-6 * rated, 1.1) } else { (5e-9, 1.8) };
             format!("is={saturation:e} n={ideality} rs={:e}", 0.1 / rated)
         }
@@ -122,7 +133,8 @@ fn diode(deck: &mut Deck, diode: &Component) -> Result<String, String> {
 
 fn shunt_reference(deck: &mut Deck, network: &Network, branch: &Branch, anode: &str) -> Result<(), String> {
     let chip = network.analysis.owner(branch);
-    let volts = chip.get(FactKind::ReferenceVoltage).or(chip.get(FactKind::OutputVoltage)).or(chip.get(FactKind::ZenerVoltage));
+    let volts =
+        chip.get(FactKind::ReferenceVoltage).or(chip.get(FactKind::OutputVoltage)).or(chip.get(FactKind::ZenerVoltage));
     let volts = volts.ok_or_else(|| format!("the voltage of {chip} is not known"))?;
     deck.assume(&chip.part.reference, format!("as an ideal {} shunt reference", Volts(volts)));
     let volts = deck.within(&chip.part.reference, volts, chip.get(FactKind::Accuracy).unwrap_or(0.01));
@@ -139,7 +151,8 @@ fn transistor(deck: &mut Deck, transistor: &Component, [drain, gate, source]: [&
         let gain = if transistor.says(&["darlington"]) { 2000 } else { 150 };
         deck.assume(name, format!("as a generic transistor with a current gain of {gain}"));
         let kind = if transistor.role == Role::Npn { "npn" } else { "pnp" };
-        let model = deck.model(format!("{kind}(is=1e-14 bf={gain} br=5 vaf=100 rc={:e} cje=10p cjc=5p tf=0.5n)", 0.1 / rated));
+        let model =
+            deck.model(format!("{kind}(is=1e-14 bf={gain} br=5 vaf=100 rc={:e} cje=10p cjc=5p tf=0.5n)", 0.1 / rated));
         deck.add('q', format!("{drain} {gate} {source} {model}"));
     } else {
         let threshold = transistor.get(FactKind::GateVoltageOn).map_or(1.5, |on| (on.abs() * 0.4).min(3.5));
@@ -157,28 +170,40 @@ pub(super) fn amplifier(deck: &mut Deck, network: &Network, chip: &Component, un
     let [plus, minus, output] = [unit.plus, unit.minus, unit.output].map(|pin| network.node(chip.net_of(pin)));
     let (high, low) = (network.node(high), network.node(low));
     let is_comparator = chip.role == Role::Comparator;
-    let is_rail_to_rail = is_comparator || chip.says(&["rail-to-rail", "rail to rail", "rrio", "rro", "cmos", "low-power op amp", "zero-drift"]);
+    let is_rail_to_rail = is_comparator
+        || chip.says(&["rail-to-rail", "rail to rail", "rrio", "rro", "cmos", "low-power op amp", "zero-drift"]);
     let swings_low = chip.says(&["single supply", "single-supply", "lm358", "lm324", "lm2904", "lm2902", "lm321"]);
     let (below_top, above_bottom) = match () {
         () if is_rail_to_rail => (0.02, 0.02),
         () if swings_low => (1.5, 0.02),
         // Only a part that is known to need the room is denied it.
-        () if chip.get(FactKind::SupplyMin).is_some_and(|volts| volts >= 4.5) || chip.says(&["jfet", "j-fet"]) => (1.5, 1.5),
+        () if chip.get(FactKind::SupplyMin).is_some_and(|volts| volts >= 4.5) || chip.says(&["jfet", "j-fet"]) => {
+            (1.5, 1.5)
+        }
         () => (0.1, 0.1),
     };
-    let bandwidth = chip.get(FactKind::GainBandwidth).filter(|hertz| *hertz > 0.0).unwrap_or(if is_comparator { 1e9 } else { 1e6 });
+    let bandwidth =
+        chip.get(FactKind::GainBandwidth).filter(|hertz| *hertz > 0.0).unwrap_or(if is_comparator { 1e9 } else { 1e6 });
     let assumption = match is_comparator {
         true => "as an ideal comparator".into(),
-        false => format!("as a generic op-amp with {} of gain-bandwidth that swings to {} below its supply", Hertz(bandwidth), Volts(below_top)),
+        false => format!(
+            "as a generic op-amp with {} of gain-bandwidth that swings to {} below its supply",
+            Hertz(bandwidth),
+            Volts(below_top)
+        ),
     };
     deck.assume(&chip.part.reference, assumption);
 
     let (inner, stage) = (deck.name('n'), deck.name('n'));
     let middle = format!("(v({high})+v({low}))/2");
-    let (top, bottom) = (format!("max(v({high})-{below_top},{middle})"), format!("min(v({low})+{above_bottom},{middle})"));
+    let (top, bottom) =
+        (format!("max(v({high})-{below_top},{middle})"), format!("min(v({low})+{above_bottom},{middle})"));
     deck.add('g', format!("0 {inner} {plus} {minus} 1e-3"));
     deck.add('c', format!("{inner} 0 {:e}", 1e-3 / (std::f64::consts::TAU * bandwidth)));
-    deck.add('b', format!("{inner} 0 i=1e-8*(v({inner})-{middle})+10*(max(v({inner})-{top},0)+min(v({inner})-{bottom},0))"));
+    deck.add(
+        'b',
+        format!("{inner} 0 i=1e-8*(v({inner})-{middle})+10*(max(v({inner})-{top},0)+min(v({inner})-{bottom},0))"),
+    );
     if unit.output.kind == PinKind::OpenCollector {
         let on = format!("max({middle}-v({inner}),0)/max({middle}-{bottom},0.1)");
         deck.add('b', format!("{output} {low} i=0.025*v({output},{low})*{on}"));

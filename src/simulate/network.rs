@@ -1,12 +1,17 @@
 //! Where power enters the circuit, and how much of the circuit one test needs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 
 use super::Supply;
-use crate::circuit::{Amplifier, PinRole, Role};
-use crate::rules::{Analysis, Basis, Branch, Component, Converter, Kind, NetId};
+use crate::circuit::{Amplifier, Finding, PinRole, Role};
+use crate::rules::{self, Analysis, Basis, Branch, Component, Converter, Kind, NetId};
+
+/// Faults that a behavioural model would not show.
+const HIDDEN_FAULTS: [&str; 5] =
+    ["regulator-disabled", "regulator-feedback", "switcher-diode", "switcher-inductor", "opamp-feedback"];
 
 /// What holds a rail at its voltage.
 #[derive(Clone)]
@@ -22,6 +27,7 @@ pub(super) struct Network<'a> {
     pub sources: BTreeMap<NetId, Source<'a>>,
     /// The nets that switching regulators chop, which their models stand in for.
     chopped: BTreeSet<NetId>,
+    faults: OnceLock<Vec<Finding>>,
 }
 
 /// The part of the circuit that can affect some nets.
@@ -37,24 +43,56 @@ pub(super) struct Region<'a> {
 impl<'a> Network<'a> {
     pub fn new(analysis: &'a Analysis<'a>, supplies: &[Supply]) -> Self {
         let chopped = analysis.converters().filter_map(|(_, converter)| converter.switch).collect();
-        let mut network = Self { analysis, sources: BTreeMap::new(), chopped };
+        let mut network = Self { analysis, sources: BTreeMap::new(), chopped, faults: OnceLock::new() };
         let regulated = analysis.converters().filter(|(_, converter)| converter.set_point.is_some());
-        network.sources.extend(regulated.filter_map(|(chip, converter)| Some((converter.output?, Source::Regulator(chip, converter)))));
-        let outside: Vec<_> = supplies.iter().filter_map(|supply| Some((network.net(&supply.net)?, Source::Outside(supply.clone())))).collect();
+        network.sources.extend(
+            regulated.filter_map(|(chip, converter)| Some((converter.output?, Source::Regulator(chip, converter)))),
+        );
+        let outside: Vec<_> = supplies
+            .iter()
+            .filter_map(|supply| Some((network.net(&supply.net)?, Source::Outside(supply.clone()))))
+            .collect();
         network.sources.extend(outside);
 
         // Where power may come in goes first, so that a rail behind a diode or a fuse is simulated and not assumed.
         let rails = (0..analysis.nets.len()).filter(|&net| analysis.is_rail(net) && !analysis.is_ground(net));
-        let rails = rails.filter_map(|net| Some((net, analysis.volts(net)?))).filter(|(_, voltage)| voltage.basis != Basis::Network);
-        let enters = |net| analysis.ports(net).map(|(owner, _)| u8::from(owner.role == Role::Connector) + u8::from(owner.is_inlet())).max();
-        let order = |(net, voltage): &(NetId, &crate::rules::Voltage)| (voltage.basis == Basis::Source, (voltage.nominal.0.abs() * 1e3) as i64, enters(*net));
+        let rails = rails
+            .filter_map(|net| Some((net, analysis.volts(net)?)))
+            .filter(|(_, voltage)| voltage.basis != Basis::Network);
+        let enters = |net| {
+            analysis
+                .ports(net)
+                .map(|(owner, _)| u8::from(owner.role == Role::Connector) + u8::from(owner.is_inlet()))
+                .max()
+        };
+        let order = |(net, voltage): &(NetId, &crate::rules::Voltage)| {
+            (voltage.basis == Basis::Source, (voltage.nominal.0.abs() * 1e3) as i64, enters(*net))
+        };
         for (net, voltage) in rails.sorted_by_key(order).rev() {
             if !network.is_fed(net) {
-                let supply = Supply { net: analysis.name(net).into(), nominal: voltage.nominal, min: voltage.min, max: voltage.max };
+                let supply = Supply {
+                    net: analysis.name(net).into(),
+                    nominal: voltage.nominal,
+                    min: voltage.min,
+                    max: voltage.max,
+                };
                 network.sources.insert(net, Source::Assumed(supply, voltage.how.clone()));
             }
         }
         network
+    }
+
+    /// Whether the supplies were declared, so that no other connector brings power.
+    pub fn knows_supplies(&self) -> bool {
+        self.sources.values().any(|source| matches!(source, Source::Outside(_)))
+    }
+
+    /// Why the model of a regulator or an op-amp does not apply to it as it is wired.
+    pub fn fault_of(&self, chip: &Component) -> Option<String> {
+        let is_hidden = |finding: &Finding| finding.is_error() && HIDDEN_FAULTS.contains(&finding.code.as_str());
+        let faults = self.faults.get_or_init(|| rules::check(self.analysis).into_iter().filter(is_hidden).collect());
+        let fault = faults.iter().find(|fault| fault.refs.contains(&chip.part.reference))?;
+        Some(format!("the model of {chip} does not apply while it has the error {}", fault.code))
     }
 
     pub fn net(&self, name: &str) -> Option<NetId> {
@@ -112,7 +150,11 @@ impl<'a> Network<'a> {
                 continue;
             }
             region.free.insert(net);
-            let bases = analysis.nets[net].controls.iter().map(|&id| &analysis.branches[id]).filter(|branch| matches!(branch.role, Role::Npn | Role::Pnp));
+            let bases = analysis.nets[net]
+                .controls
+                .iter()
+                .map(|&id| &analysis.branches[id])
+                .filter(|branch| matches!(branch.role, Role::Npn | Role::Pnp));
             for branch in analysis.branches_at(net).chain(bases).filter(|branch| !self.is_chopped(branch)) {
                 region.branches.insert(branch.id);
                 queue.extend(self.nets_of(branch));

@@ -22,7 +22,10 @@ pub(super) async fn solve(sandbox: &Sandbox, runs: &[Run]) -> Result<Vec<Option<
     let mut script = String::from("* all\n.control\nset num_threads=1\nset nomoremode\nset noinit\n");
     for (index, Run { deck, commands }) in runs.iter().enumerate() {
         // `sim_status` is 1 after an analysis that stopped early, whose partial curve must not be measured.
-        let _ = writeln!(script, "source {index}.cir\n{commands}\nif $sim_status = 0\nwrdata {index}.out y\nend\ndestroy all\nremcirc");
+        let _ = writeln!(
+            script,
+            "source {index}.cir\n{commands}\nif $sim_status = 0\nwrdata {index}.out y\nend\ndestroy all\nremcirc"
+        );
         job = job.file(format!("{index}.cir"), deck.as_str());
     }
     let output = sandbox.run(job.file("all.cir", script + "quit\n.endc\n.end\n")).await?;
@@ -34,7 +37,8 @@ pub(super) async fn solve(sandbox: &Sandbox, runs: &[Run]) -> Result<Vec<Option<
 
 fn curve(text: &str) -> Option<Curve> {
     let point = |line: &str| {
-        let mut numbers = line.split_ascii_whitespace().map(|word| word.parse().ok().filter(|number: &f64| number.is_finite()));
+        let mut numbers =
+            line.split_ascii_whitespace().map(|word| word.parse().ok().filter(|number: &f64| number.is_finite()));
         numbers.next()?.zip(numbers.next()?)
     };
     let (x, y) = text.lines().map(point).collect::<Option<(Vec<_>, Vec<_>)>>()?;

@@ -39,7 +39,14 @@ pub(super) fn source(deck: &mut Deck, network: &Network, net: NetId, load: Amps,
 }
 
 /// The output as an expression: the set point, as far as the input allows.
-fn regulator(deck: &mut Deck, network: &Network, chip: &Component, converter: &Converter, load: Amps, input: Option<&str>) -> String {
+fn regulator(
+    deck: &mut Deck,
+    network: &Network,
+    chip: &Component,
+    converter: &Converter,
+    load: Amps,
+    input: Option<&str>,
+) -> String {
     let (analysis, name) = (network.analysis, chip.part.reference.as_str());
     let Some((set_point, how)) = &converter.set_point else { return "0".into() };
     let known = chip.get(FactKind::Accuracy).filter(|fraction| (0.0..0.5).contains(fraction));
@@ -57,12 +64,19 @@ fn regulator(deck: &mut Deck, network: &Network, chip: &Component, converter: &C
     sink(deck, input, load * if converter.topology == Topology::Linear { 1.0 } else { step / EFFICIENCY });
     let rated = chip.get(FactKind::Dropout).unwrap_or(USUAL_DROPOUT);
     // A low-dropout regulator's pass transistor is a resistor when it is fully on.
-    let share = chip.get(FactKind::MaxCurrent).filter(|_| rated < 0.7 && load.0 > 0.0).map_or(1.0, |most| (load.0 / most).clamp(0.1, 1.0));
+    let share = chip
+        .get(FactKind::MaxCurrent)
+        .filter(|_| rated < 0.7 && load.0 > 0.0)
+        .map_or(1.0, |most| (load.0 / most).clamp(0.1, 1.0));
     let dropout = rated * share;
     match converter.topology {
         Topology::Linear | Topology::Buck => {
             deck.assume(name, format!("with a dropout of {}", Volts(dropout)));
-            if set_point.0 < 0.0 { format!("min(max({set},v({input})+{dropout:e}),0)") } else { format!("max(min({set},v({input})-{dropout:e}),0)") }
+            if set_point.0 < 0.0 {
+                format!("min(max({set},v({input})+{dropout:e}),0)")
+            } else {
+                format!("max(min({set},v({input})-{dropout:e}),0)")
+            }
         }
         Topology::Boost => format!("max({set},v({input})-{DIODE_DROP})*tanh(abs(v({input}))*20)"),
         Topology::Other => format!("{set}*tanh(abs(v({input}))*20)"),
@@ -76,17 +90,36 @@ pub(super) fn from_mean(offset: &str, period: Seconds) -> String {
 
 /// Feeds a switching regulator's output with the current that its inductor or diode delivers, in continuous
 /// conduction, which is the worst case. The loop only holds the mean. Gives the switching period.
-pub(super) fn switcher(deck: &mut Deck, network: &Network, chip: &Component, converter: &Converter, load: Amps) -> Result<Seconds, String> {
+pub(super) fn switcher(
+    deck: &mut Deck,
+    network: &Network,
+    chip: &Component,
+    converter: &Converter,
+    load: Amps,
+) -> Result<Seconds, String> {
     let (analysis, name) = (network.analysis, chip.part.reference.as_str());
     let stage = converter.output.zip(converter.switch).zip(converter.set_point.as_ref());
     let stage = stage.filter(|_| matches!(converter.topology, Topology::Buck | Topology::Boost));
     let ((output, switch), (volts, _)) = stage.ok_or_else(|| format!("the ripple of {name} has no model"))?;
-    let hertz = chip.get(FactKind::SwitchingFrequency).filter(|hertz| *hertz > 0.0).ok_or_else(|| format!("the switching frequency of {name} is not known"))?;
-    let inductor = analysis.branches_at(switch).find(|branch| branch.kind == Kind::Inductor).map(|branch| analysis.owner(branch).part);
-    let (inductor, henries) = inductor.and_then(|part| Some((part, part.inductance()?))).ok_or_else(|| format!("{name} has no inductor with a value"))?;
+    let hertz = chip
+        .get(FactKind::SwitchingFrequency)
+        .filter(|hertz| *hertz > 0.0)
+        .ok_or_else(|| format!("the switching frequency of {name} is not known"))?;
+    let inductor = analysis
+        .branches_at(switch)
+        .find(|branch| branch.kind == Kind::Inductor)
+        .map(|branch| analysis.owner(branch).part);
+    let (inductor, henries) = inductor
+        .and_then(|part| Some((part, part.inductance()?)))
+        .ok_or_else(|| format!("{name} has no inductor with a value"))?;
     let henries = deck.within(&inductor.reference, henries.0, tolerance(inductor));
     let voltage = analysis.volts(converter.input).ok_or_else(|| format!("the input voltage of {name} is not known"))?;
-    let upstream = analysis.reach_from(vec![converter.input], |branch, _| analysis.is_rail(branch.from) && analysis.is_rail(branch.to) && branch.kind != Kind::Capacitor && !matches!(branch.kind, Kind::Resistor(_)));
+    let upstream = analysis.reach_from(vec![converter.input], |branch, _| {
+        analysis.is_rail(branch.from)
+            && analysis.is_rail(branch.to)
+            && branch.kind != Kind::Capacitor
+            && !matches!(branch.kind, Kind::Resistor(_))
+    });
     let input = match upstream.iter().find_map(|net| network.sources.get(net)) {
         Some(Source::Outside(supply)) => ranging(deck, supply),
         _ => deck.between("", voltage.nominal.0, voltage.min.0, voltage.max.0),
@@ -107,7 +140,10 @@ pub(super) fn switcher(deck: &mut Deck, network: &Network, chip: &Component, con
         let off = format!("min({input}/({out:e}+{drop}),0.98)");
         let swing = format!("min({input}*(1-{off})*{period:e}/{henries},2*{:e}/{off})", load.0);
         let (delay, width) = (format!("{{(1-{off})*{period:e}}}"), format!("{{{off}*{period:e}-{edge:e}}}"));
-        deck.add('i', format!("0 {node} pulse(0 {{{:e}/{off}-{swing}/2}} {delay} {edge:e} {edge:e} {width} {period:e})", load.0));
+        deck.add(
+            'i',
+            format!("0 {node} pulse(0 {{{:e}/{off}-{swing}/2}} {delay} {edge:e} {edge:e} {width} {period:e})", load.0),
+        );
         deck.add('i', format!("0 {node} pulse(0 {{{swing}}} {delay} {edge:e} {width} {:e} {period:e})", edge * 1e-2));
         format!("{:e}", load.0)
     };

@@ -31,7 +31,9 @@ enum Guess {
     /// The DC level of the input of a small-signal test.
     Bias(Volts),
     /// The level of the logic pins that drive a part whose current is asked for.
-    Pins { high: bool },
+    Pins {
+        high: bool,
+    },
     Nothing,
 }
 
@@ -67,29 +69,46 @@ impl<'a> Bench<'a> {
         let analysis = network.analysis;
         let find = |name: &str| network.net(name).ok_or_else(|| Outcome::Broken(format!("there is no net {name}")));
         let (input, output) = (test.probe.input().map(find).transpose()?, test.probe.output().map(find).transpose()?);
-        let forced = test.stimuli.iter().filter_map(|stimulus| Some(find(stimulus.forced()?).map(|net| (net, stimulus))));
+        let forced =
+            test.stimuli.iter().filter_map(|stimulus| Some(find(stimulus.forced()?).map(|net| (net, stimulus))));
         let forced: BTreeMap<_, _> = forced.try_collect()?;
         if forced.keys().chain(&input).chain(&output).any(|net| analysis.is_ground(*net)) {
             return Err(Outcome::Broken("a net that is to be driven or measured is ground".into()));
         }
         let metered = match &test.probe {
             Probe::Current { reference, branch } => {
-                let own = analysis.branches.iter().filter(|each| analysis.owner(each).part.reference == *reference).nth(*branch);
-                Some(own.filter(|own| !network.is_chopped(own)).ok_or_else(|| Outcome::Unknown(format!("the current in {reference} has no model")))?)
+                let own = analysis
+                    .branches
+                    .iter()
+                    .filter(|each| analysis.owner(each).part.reference == *reference)
+                    .nth(*branch);
+                Some(
+                    own.filter(|own| !network.is_chopped(own))
+                        .ok_or_else(|| Outcome::Unknown(format!("the current in {reference} has no model")))?,
+                )
             }
             _ => None,
         };
         let is_driven = forced.values().any(|stimulus| matches!(stimulus, Stimulus::Square { .. }));
         let rippling = match (&test.probe, output) {
             (Probe::Ripple { net }, Some(output)) if !is_driven => {
-                let passes = |branch: &Branch, from| branch.is_resistive() && !network.is_chopped(branch) && !network.sources.contains_key(&from);
-                let source = analysis.reach_from(vec![output], passes).into_iter().find(|net| network.sources.contains_key(net));
+                let passes = |branch: &Branch, from| {
+                    branch.is_resistive() && !network.is_chopped(branch) && !network.sources.contains_key(&from)
+                };
+                let source =
+                    analysis.reach_from(vec![output], passes).into_iter().find(|net| network.sources.contains_key(net));
                 let switches = |net: &NetId| matches!(network.sources[net], Source::Regulator(_, converter) if converter.topology != Topology::Linear);
-                Some(source.filter(switches).ok_or_else(|| Outcome::Unknown(format!("no switching regulator with a model feeds {net} directly")))?)
+                Some(source.filter(switches).ok_or_else(|| {
+                    Outcome::Unknown(format!("no switching regulator with a model feeds {net} directly"))
+                })?)
             }
             _ => None,
         };
-        let is_held = |net| Some(net) == input || forced.contains_key(&net) || network.sources.contains_key(&net) && Some(net) != rippling;
+        let is_held = |net| {
+            Some(net) == input
+                || forced.contains_key(&net)
+                || network.sources.contains_key(&net) && Some(net) != rippling
+        };
         let starts = metered.map_or_else(|| output.into_iter().collect(), |branch| network.nets_of(branch));
         let mut region = network.region(&starts, is_held);
         region.branches.extend(metered.map(|branch| branch.id));
@@ -105,21 +124,26 @@ impl<'a> Bench<'a> {
         match self.network.sources.get(&output)? {
             Source::Regulator(chip, _) => {
                 let (rated, load) = (Amps(chip.get(FactKind::MaxCurrent)?), self.applied_load(output));
-                (load.0 > rated.0 * 1.001).then(|| Outcome::Broken(format!("{chip} is rated for {rated}, and the load is {load}")))
+                (load.0 > rated.0 * 1.001)
+                    .then(|| Outcome::Broken(format!("{chip} is rated for {rated}, and the load is {load}")))
             }
             Source::Outside(_) => Some(Outcome::Unknown(format!("{name} is a supply from outside"))),
             Source::Assumed(..) if matches!(analysis.volts(output)?.basis, Basis::Regulator | Basis::Source) => None,
-            Source::Assumed(..) if !analysis.is_source(output) && self.doubt(output).is_none() => {
+            Source::Assumed(..) if self.network.knows_supplies() && self.doubt(output).is_none() => {
                 Some(Outcome::Broken(format!("nothing in the circuit makes {name}")))
             }
-            Source::Assumed(..) => Some(Outcome::Unknown(self.doubt(output).unwrap_or_else(|| format!("only its name or the plan gives {name} a voltage")))),
+            Source::Assumed(..) => Some(Outcome::Unknown(
+                self.doubt(output).unwrap_or_else(|| format!("only its name or the plan gives {name} a voltage")),
+            )),
         }
     }
 
     /// The chip that may set a net's voltage in a way that we do not simulate.
     fn doubt(&self, net: NetId) -> Option<String> {
         let analysis = self.network.analysis;
-        let is_modelled = |chip: &Component| self.region.amplifiers.iter().any(|(own, unit)| own.id == chip.id && chip.net_of(unit.output) == net);
+        let is_modelled = |chip: &Component| {
+            self.region.amplifiers.iter().any(|(own, unit)| own.id == chip.id && chip.net_of(unit.output) == net)
+        };
         let acts = |(chip, lead): &(&Component, &Lead)| match (chip.role, lead.kind) {
             (Role::Connector | Role::TestPoint | Role::Mechanical | Role::Antenna, _) => false,
             (_, PinKind::Input | PinKind::PowerIn) => false,
@@ -129,27 +153,49 @@ impl<'a> Bench<'a> {
             _ => !is_modelled(chip),
         };
         let regulates = |(_, converter): &(&Component, &crate::rules::Converter)| {
-            Some(net) != self.rippling && (converter.output == Some(net) || converter.feedback == Some(net) && converter.divider.is_some())
+            Some(net) != self.rippling
+                && (converter.output == Some(net) || converter.feedback == Some(net) && converter.divider.is_some())
         };
-        let regulator = analysis.converters().find(regulates).map(|(chip, _)| format!("what {chip} does to {} is not known", analysis.name(net)));
+        let regulator = analysis
+            .converters()
+            .find(regulates)
+            .map(|(chip, _)| format!("what {chip} does to {} is not known", analysis.name(net)));
         let pin = analysis.ports(net).find(acts).filter(|_| Some(net) != self.rippling);
-        regulator.or(pin.map(|(chip, lead)| format!("{lead} of {chip} ({}) acts on {}, and it has no model", chip.part.value, analysis.name(net))))
+        let is_input = analysis.converters().any(|(_, converter)| converter.input == net);
+        let chopped = analysis
+            .branches_at(net)
+            .find(|branch| Some(net) != self.rippling && !is_input && self.network.is_chopped(branch));
+        let regulator = regulator
+            .or(chopped.map(|branch| format!("the switching stage behind {} has no model", analysis.owner(branch))));
+        regulator.or(pin.map(|(chip, lead)| {
+            format!("{lead} of {chip} ({}) acts on {}, and it has no model", chip.part.value, analysis.name(net))
+        }))
     }
 
     /// Whether a pin is a logic output that can be high or low.
     fn is_switchable(&self, chip: &Component, lead: &Lead) -> bool {
         let is_logic = matches!(chip.role, Role::Microcontroller | Role::Logic) && lead.kind == PinKind::Output
-            || matches!(lead.kind, PinKind::Bidirectional | PinKind::TriState | PinKind::OpenCollector) && chip.role != Role::Comparator;
-        chip.role.is_ic() && is_logic && self.network.analysis.io_rail(chip).and_then(|rail| self.network.analysis.volts(rail)).is_some()
+            || matches!(lead.kind, PinKind::Bidirectional | PinKind::TriState | PinKind::OpenCollector)
+                && chip.role != Role::Comparator;
+        chip.role.is_ic()
+            && is_logic
+            && self.network.analysis.io_rail(chip).and_then(|rail| self.network.analysis.volts(rail)).is_some()
     }
 
     fn guesses(&self) -> Vec<Guess> {
         let analysis = self.network.analysis;
-        let is_switched = self.near.iter().any(|net| analysis.ports(*net).any(|(chip, lead)| self.is_switchable(chip, lead)));
+        let is_switched =
+            self.near.iter().any(|net| analysis.ports(*net).any(|(chip, lead)| self.is_switchable(chip, lead)));
         let mut supplies = self.region.amplifiers.iter().filter_map(|(chip, _)| self.network.supplies_of(chip));
-        let single_supply = supplies.find(|(_, low)| analysis.is_ground(*low)).and_then(|(high, _)| analysis.volts(high));
-        match (self.input.filter(|net| !self.forced.contains_key(net) && !self.network.sources.contains_key(net)), single_supply) {
-            (Some(_), Some(supply)) => [0.0, supply.nominal.0 / 2.0, 0.2, 0.01].map(|volts| Guess::Bias(Volts(volts))).to_vec(),
+        let single_supply =
+            supplies.find(|(_, low)| analysis.is_ground(*low)).and_then(|(high, _)| analysis.volts(high));
+        match (
+            self.input.filter(|net| !self.forced.contains_key(net) && !self.network.sources.contains_key(net)),
+            single_supply,
+        ) {
+            (Some(_), Some(supply)) => {
+                [0.0, supply.nominal.0 / 2.0, 0.2, 0.01].map(|volts| Guess::Bias(Volts(volts))).to_vec()
+            }
             _ if self.metered.is_some() && is_switched => vec![Guess::Pins { high: true }, Guess::Pins { high: false }],
             _ => vec![Guess::Nothing],
         }
@@ -178,6 +224,16 @@ impl<'a> Bench<'a> {
         if let Some(doubt) = self.near.iter().find_map(|net| self.doubt(*net)) {
             return Err(doubt);
         }
+        let regulators = self.region.nets.iter().filter_map(|net| match network.sources.get(net) {
+            Some(Source::Regulator(chip, _)) if Some(*net) == self.output || Some(*net) == self.rippling => Some(*chip),
+            _ => None,
+        });
+        if let Some(fault) = regulators
+            .chain(self.region.amplifiers.iter().map(|(chip, _)| *chip))
+            .find_map(|chip| network.fault_of(chip))
+        {
+            return Err(fault);
+        }
         let (mut deck, mut period) = (Deck::default(), Seconds(1.0));
         for &net in &self.region.nets {
             let load = self.applied_load(net).max(analysis.demand(net));
@@ -187,7 +243,9 @@ impl<'a> Bench<'a> {
                 (None, Some(Source::Regulator(chip, converter))) if Some(net) == self.rippling => {
                     period = power::switcher(&mut deck, network, chip, converter, load)?;
                 }
-                (None, Some(_)) => power::source(&mut deck, network, net, load, |input| self.region.nets.contains(&input)),
+                (None, Some(_)) => {
+                    power::source(&mut deck, network, net, load, |input| self.region.nets.contains(&input))
+                }
                 (None, None) => {}
             }
         }
@@ -208,11 +266,20 @@ impl<'a> Bench<'a> {
             if is_static && branch.kind == Kind::Capacitor {
                 continue;
             }
-            let setting = Setting { closed: self.is_closed(branch), lossy: matches!(self.test.probe, Probe::Ripple { .. }), varies: is_near };
+            let setting = Setting {
+                closed: self.is_closed(branch),
+                lossy: matches!(self.test.probe, Probe::Ripple { .. }),
+                varies: is_near,
+            };
             // A pull-up or a coil with no model that only hangs on a rail does not move it.
-            let matters = is_metered || network.nets_of(branch).iter().any(|net| self.near.contains(net) && !analysis.is_rail(*net));
+            let matters = is_metered
+                || network.nets_of(branch).iter().any(|net| self.near.contains(net) && !analysis.is_rail(*net));
             match models::branch(&mut deck, network, branch, &from, setting) {
-                Err(lack) if matters || is_near && matches!(branch.kind, Kind::Capacitor | Kind::Inductor | Kind::Diode) => return Err(lack),
+                Err(lack)
+                    if matters || is_near && matches!(branch.kind, Kind::Capacitor | Kind::Inductor | Kind::Diode) =>
+                {
+                    return Err(lack);
+                }
                 _ => {}
             }
         }
@@ -228,7 +295,8 @@ impl<'a> Bench<'a> {
     fn is_closed(&self, switch: &Branch) -> bool {
         let (analysis, ends) = (self.network.analysis, [switch.from, switch.to]);
         let is_pressed = |stimulus: &Stimulus| matches!(stimulus, Stimulus::Press { net } if ends.iter().any(|end| analysis.name(*end) == net));
-        self.test.stimuli.iter().any(is_pressed) || ends.iter().all(|net| analysis.is_rail(*net) && !analysis.is_ground(*net))
+        self.test.stimuli.iter().any(is_pressed)
+            || ends.iter().all(|net| analysis.is_rail(*net) && !analysis.is_ground(*net))
     }
 
     fn small_signal(&self, deck: &mut Deck, net: NetId, guess: Guess) {
@@ -238,7 +306,12 @@ impl<'a> Bench<'a> {
                 deck.assume(self.network.analysis.name(net), format!("biased at {volts}"));
                 volts
             }
-            _ => self.network.sources.get(&net).and(self.network.analysis.volts(net)).map_or(Volts(0.0), |voltage| voltage.nominal),
+            _ => self
+                .network
+                .sources
+                .get(&net)
+                .and(self.network.analysis.volts(net))
+                .map_or(Volts(0.0), |voltage| voltage.nominal),
         };
         deck.add('v', format!("{} 0 dc {:e} ac 1", self.network.node(net), bias.0));
     }
@@ -248,16 +321,27 @@ impl<'a> Bench<'a> {
         let node = self.network.node(net);
         let (source, period) = match stimulus {
             Stimulus::Hold { volts, .. } => (format!("0 {:e}", volts.0), None),
-            Stimulus::Step { to, .. } if !matches!(self.test.probe, Probe::RiseTime { .. } | Probe::Delay { .. }) => (format!("0 {:e}", to.0), None),
+            Stimulus::Step { to, .. } if !matches!(self.test.probe, Probe::RiseTime { .. } | Probe::Delay { .. }) => {
+                (format!("0 {:e}", to.0), None)
+            }
             Stimulus::Step { from, to, .. } => {
                 let (start, edge) = measure::step_times(&self.test.probe);
                 (format!("0 pwl(0 {0:e} {1:e} {0:e} {2:e} {3:e})", from.0, start.0, (start + edge).0, to.0), None)
             }
             Stimulus::Square { low, high, frequency, .. } => {
                 let (inner, period) = (deck.name('n'), 1.0 / frequency.0);
-                deck.add('v', format!("{inner} 0 {}", power::from_mean(&format!("{:e}", (high.0 - low.0) / 2.0), Seconds(period))));
+                deck.add(
+                    'v',
+                    format!(
+                        "{inner} 0 {}",
+                        power::from_mean(&format!("{:e}", (high.0 - low.0) / 2.0), Seconds(period))
+                    ),
+                );
                 let (delay, edge, width) = (period / 4.0, period * 1e-3, period * 0.499);
-                (format!("{inner} pulse({:e} {:e} {delay:e} {edge:e} {edge:e} {width:e} {period:e})", low.0, high.0), Some(Seconds(period)))
+                (
+                    format!("{inner} pulse({:e} {:e} {delay:e} {edge:e} {edge:e} {width:e} {period:e})", low.0, high.0),
+                    Some(Seconds(period)),
+                )
             }
             Stimulus::Load { .. } | Stimulus::Press { .. } => return None,
         };
@@ -275,11 +359,14 @@ impl<'a> Bench<'a> {
                 Load::Capacitance(farads) => drop(deck.add('c', format!("{node} 0 {:e}", farads.0))),
             }
         }
-        for (chip, _) in analysis.ports(net).filter(|(chip, lead)| chip.is_main_supply(lead)).unique_by(|(chip, _)| chip.id) {
+        for (chip, _) in
+            analysis.ports(net).filter(|(chip, lead)| chip.is_main_supply(lead)).unique_by(|(chip, _)| chip.id)
+        {
             chip.get(FactKind::ActiveCurrent).into_iter().for_each(|amps| power::sink(deck, &node, Amps(amps)));
         }
         let Guess::Pins { high } = guess else { return };
-        let driver = analysis.ports(net).find(|(chip, lead)| self.near.contains(&net) && self.is_switchable(chip, lead));
+        let driver =
+            analysis.ports(net).find(|(chip, lead)| self.near.contains(&net) && self.is_switchable(chip, lead));
         if let Some((chip, lead)) = driver.filter(|(_, lead)| !high || lead.kind != PinKind::OpenCollector) {
             let rail = analysis.io_rail(chip).and_then(|rail| analysis.volts(rail)).filter(|_| high);
             let (inner, volts) = (deck.name('n'), rail.map_or(Volts(0.0), |voltage| voltage.nominal));

@@ -1,3 +1,3 @@
 mod bom;
-mod package;
 mod export;
+mod package;

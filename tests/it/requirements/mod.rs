@@ -39,7 +39,8 @@ impl Case {
              def C(value):\n    return part('Device', 'C', value)\n\
              def port(*nets):\n    header = part('Connector_Generic', f'Conn_01x{{len(nets) + 1:02}}')\n    for pin, net in zip(header.pins, [*nets, gnd]):\n        pin += net\n{body}"
         );
-        let executed = pipeline::script::execute(&crate::support::sandbox(), &script, &Default::default()).await.unwrap();
+        let executed =
+            pipeline::script::execute(&crate::support::sandbox(), &script, &Default::default()).await.unwrap();
         Self::new(executed.circuit.unwrap_or_else(|| panic!("{:#?}", executed.findings)), checks)
     }
 
@@ -51,7 +52,10 @@ impl Case {
     }
 
     pub fn with_facts(mut self, part: &str, facts: &[(&str, f64)]) -> Self {
-        let facts: Vec<_> = facts.iter().map(|(kind, value)| json!({"kind": kind, "value": value, "source": {"origin": "user"}})).collect();
+        let facts: Vec<_> = facts
+            .iter()
+            .map(|(kind, value)| json!({"kind": kind, "value": value, "source": {"origin": "user"}}))
+            .collect();
         self.facts.push(serde_json::from_value(json!({"part": part, "facts": facts})).unwrap());
         self
     }
@@ -59,7 +63,9 @@ impl Case {
     pub async fn verify(&self) -> Verification {
         let requirements = requiring(self.checks.clone());
         let analysis = Analysis::new(&self.circuit, &self.facts, &rail_hints(&requirements));
-        pipeline::requirements::verify(&crate::support::sandbox(), &requirements, &analysis, self.board.as_ref()).await.unwrap()
+        pipeline::requirements::verify(&crate::support::sandbox(), &requirements, &analysis, self.board.as_ref())
+            .await
+            .unwrap()
     }
 
     /// Asserts the statuses, one letter each: verified, failed, bench or pending.
@@ -67,7 +73,10 @@ impl Case {
         let verification = self.verify().await;
         let letter = |status| format!("{status:?}")[..1].to_lowercase();
         let statuses: String = verification.verdicts.iter().map(|verdict| letter(verdict.status)).collect();
-        verification.verdicts.iter().for_each(|verdict| println!("{} {}: {}", verdict.id, verdict.status, verdict.evidence));
+        verification
+            .verdicts
+            .iter()
+            .for_each(|verdict| println!("{} {}: {}", verdict.id, verdict.status, verdict.evidence));
         assert_eq!(statuses, expected);
         let errors = verification.findings.iter().filter(|finding| finding.is_error()).count();
         assert_eq!(errors, verification.verdicts.iter().filter(|verdict| verdict.status == Status::Failed).count());

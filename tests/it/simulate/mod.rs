@@ -27,7 +27,11 @@ fn hold(net: &str, voltage: &str) -> Value {
 
 #[tokio::test]
 async fn a_wrong_capacitor_fails_the_filter() {
-    let checks = [corner("low_pass", "1 kHz +-10%"), response("attenuation", "10 kHz", ">= 70 dB"), response("gain", "100 Hz", "0 dB +-0.1 dB")];
+    let checks = [
+        corner("low_pass", "1 kHz +-10%"),
+        response("attenuation", "10 kHz", ">= 70 dB"),
+        response("gain", "100 Hz", "0 dB +-0.1 dB"),
+    ];
     let filter = Case::new(support::circuit("good/filter.py").await, checks);
     let met = filter.gives("vvv").await;
     assert!(met.verdicts[0].evidence.contains("generic op-amp"));
@@ -37,14 +41,25 @@ async fn a_wrong_capacitor_fails_the_filter() {
     assert!(broken.findings[0].refs.iter().any(|reference| reference.starts_with('C')));
 
     let mut unpowered = filter;
-    unpowered.circuit.parts.iter_mut().flat_map(|part| &mut part.pins).filter(|pin| pin.name == "V+").for_each(|pin| pin.net = None);
+    unpowered
+        .circuit
+        .parts
+        .iter_mut()
+        .flat_map(|part| &mut part.pins)
+        .filter(|pin| pin.name == "V+")
+        .for_each(|pin| pin.net = None);
     assert!(unpowered.verify().await.findings.iter().any(|finding| finding.is_error()));
 }
 
 #[tokio::test]
 async fn corners_are_the_worst_case_of_the_tolerances() {
     // 1 / (2π · 10 kΩ · 10 nF) is 1591.5 Hz, and the corners are that over 1.01 · 1.05 and over 0.99 · 0.95.
-    let checks = [corner("high_pass", "1500 Hz to 1693 Hz"), corner("high_pass", "1502 Hz to 1693 Hz"), corner("high_pass", "1500 Hz to 1691 Hz"), corner("low_pass", "1.6 kHz")];
+    let checks = [
+        corner("high_pass", "1500 Hz to 1693 Hz"),
+        corner("high_pass", "1502 Hz to 1693 Hz"),
+        corner("high_pass", "1500 Hz to 1691 Hz"),
+        corner("low_pass", "1.6 kHz"),
+    ];
     let case = Case::scripted("Net('IN') & C('10n') & Net('OUT') & R('10k') & gnd", checks).await;
     assert!(case.gives("vfff").await.findings[0].fix.as_ref().unwrap().starts_with("Only a corner misses"));
     case.with_value("10n", "10n 1%").gives("vvvf").await;
@@ -55,7 +70,12 @@ async fn an_amplifier_has_its_gain_and_stays_within_its_supply() {
     let script = "rail, signal, out = Net('+5V'), Net('IN'), Net('OUT')\nport(rail)\nport(signal, out)\n\
                   u = part('Amplifier_Operational', 'MCP6001-OT')\nrail += u['V+']\ngnd += u['V-']\n\
                   signal += u[3]\nu[1] & out & R('90k') & u[4] & R('10k') & gnd";
-    let checks = [response("gain", "1 kHz", "10 V/V +-2%"), voltage("OUT", "2 V +-2%", hold("IN", "0.2 V")), voltage("OUT", "10 V", hold("IN", "1 V")), response("gain", "1 MHz", "20 dB")];
+    let checks = [
+        response("gain", "1 kHz", "10 V/V +-2%"),
+        voltage("OUT", "2 V +-2%", hold("IN", "0.2 V")),
+        voltage("OUT", "10 V", hold("IN", "1 V")),
+        response("gain", "1 MHz", "20 dB"),
+    ];
     let case = Case::scripted(script, checks).await;
     case.gives("vvff").await;
     case.with_value("90k", "100k").gives("ffff").await;
@@ -68,8 +88,15 @@ async fn led_currents_are_taken_in_the_on_state() {
                   rail & R('620') & part('Device', 'LED', 'red')['A,K'] & mcu[6]\n\
                   q = part('Transistor_BJT', 'BC847')\ndrive & R('4k7') & q['B']\ngnd += q['E']\n\
                   rail & R('100') & part('Device', 'LED', 'blue')['A,K'] & q['C']";
-    let current = |name, expect, conditions| simulated(json!({"kind": "current", "part": {"role": "led", "name": name}}), expect, conditions);
-    let checks = [current("red", "5 mA +-10%", json!([])), current("blue", "18 mA +-15%", hold("DRIVE", "3.3 V")), current("blue", "<= 1 uA", hold("DRIVE", "0 V")), current("green", "5 mA", json!([]))];
+    let current = |name, expect, conditions| {
+        simulated(json!({"kind": "current", "part": {"role": "led", "name": name}}), expect, conditions)
+    };
+    let checks = [
+        current("red", "5 mA +-10%", json!([])),
+        current("blue", "18 mA +-15%", hold("DRIVE", "3.3 V")),
+        current("blue", "<= 1 uA", hold("DRIVE", "0 V")),
+        current("green", "5 mA", json!([])),
+    ];
     let case = Case::scripted(script, checks).await;
     case.gives("vvvf").await;
     assert_eq!(case.with_value("620", "62").gives("fvvf").await.findings[0].refs[0], "R1");
@@ -104,7 +131,10 @@ async fn ripple_follows_the_inductor_and_the_capacitor() {
 
     // A square wave through τ = 10 ms at 1 kHz: 5 V / (4 · f · τ) = 125 mV.
     let square = json!([{"kind": "square", "net": "IN", "low": "0 V", "high": "5 V", "frequency": "1 kHz"}]);
-    let checks = [simulated(json!({"kind": "ripple", "net": "OUT"}), "125 mV +-3%", square.clone()), voltage("OUT", "2.5 V +-0.1%", square)];
+    let checks = [
+        simulated(json!({"kind": "ripple", "net": "OUT"}), "125 mV +-3%", square.clone()),
+        voltage("OUT", "2.5 V +-0.1%", square),
+    ];
     let smoothed = Case::scripted("Net('IN') & R('10k') & Net('OUT') & C('1u 1%') & gnd", checks).await;
     smoothed.gives("vv").await;
     smoothed.with_value("10k", "1k").gives("fv").await;
@@ -115,7 +145,11 @@ async fn a_rail_behind_a_diode_or_a_zener_is_simulated() {
     let script = "vin, safe = Net('VIN'), Net('+12V')\nport(vin)\nport(safe)\n\
                   vin & part('Device', 'D_Schottky', 'SS34')['A,K'] & safe & R('1k') & Net('VREF') & part('Device', 'D_Zener', '5.1V')['K,A'] & gnd";
     let load = json!([{"kind": "load", "net": "+12V", "value": "1 A"}]);
-    let case = Case::scripted(script, [supply("VIN", "12 V"), voltage("+12V", "11.4 V to 11.8 V", load), voltage("VREF", "5.1 V +-6%", json!([]))]).await;
+    let case = Case::scripted(
+        script,
+        [supply("VIN", "12 V"), voltage("+12V", "11.4 V to 11.8 V", load), voltage("VREF", "5.1 V +-6%", json!([]))],
+    )
+    .await;
     case.gives("vvv").await;
     let mut reversed = case.clone();
     let pins = &mut reversed.circuit.parts.iter_mut().find(|part| part.value == "SS34").unwrap().pins;
@@ -128,7 +162,11 @@ async fn what_has_no_model_is_left_to_the_bench_and_text_never_reaches_the_deck(
     let script = "rail, out = Net('+5V'), Net('OUT')\nport(rail)\nu = part('Amplifier_Current', 'INA180A1')\n\
                   rail += u['V+']\ngnd += u['GND']\nout += u[1]\nNet('IN') & u[3] & R('1k') & u[4] & gnd\n\
                   rail & R('10k\\n.control\\nquit\\n.endc') & Net('a b;\\n.end') & R('10k') & gnd";
-    let checks = [response("gain", "1 kHz", "20 V/V"), voltage("a b;\n.end", "2.5 V +-1.1%", json!([])), voltage("+5V", "5 V", json!([]))];
+    let checks = [
+        response("gain", "1 kHz", "20 V/V"),
+        voltage("a b;\n.end", "2.5 V +-1.1%", json!([])),
+        voltage("+5V", "5 V", json!([])),
+    ];
     let verification = Case::scripted(script, checks).await.gives("bvb").await;
     assert!(verification.verdicts[0].evidence.contains("U1 (INA180A1)"));
 }
