@@ -15,6 +15,7 @@ use crate::kicad::cli::{self, DrcOptions, Report, hierarchy};
 use crate::requirements::{self, Requirement, RequirementsFile, Verdict, Verification};
 use crate::rules::{self, Analysis};
 use crate::sandbox::Sandbox;
+use crate::script::{self, Executed};
 use crate::settings::Settings;
 use crate::{Error, Result, documents, files};
 
@@ -152,9 +153,16 @@ impl Checker {
         Self { cache: self.cache.disabled(), ..self }
     }
 
-    /// The parts and nets of the schematic, as KiCad reads them.
+    /// The parts and nets of the schematic, as KiCad reads them. A sheet can hold several of a
+    /// script's subcircuits, so where there is a script it says which block a part is in.
     pub async fn circuit(&self, project: &Project) -> Result<Circuit> {
-        self.read_circuit(&Digests::of(project)).await
+        let digests = Digests::of(project);
+        let (executed, mut circuit) = tokio::try_join!(self.run_script(&digests), self.read_circuit(&digests))?;
+        let scripted = executed.and_then(|executed| executed.circuit).unwrap_or_default();
+        for part in &mut circuit.parts {
+            scripted.part(&part.reference).inspect(|twin| part.block.clone_from(&twin.block));
+        }
+        Ok(circuit)
     }
 
     pub async fn check(&self, project: &Project) -> Result<Checked> {
@@ -183,6 +191,12 @@ impl Checker {
         self.cache.get_or_make(&digests.key("netlist", is_schematics), export, |_| true).await
     }
 
+    async fn run_script(&self, digests: &Digests<'_>) -> Result<Option<Executed>> {
+        let key = digests.key("script", |path| path == script::FILE_NAME || path.ends_with(".kicad_sym"));
+        let ended = |executed: &Option<Executed>| executed.as_ref().is_some_and(|executed| executed.circuit.is_some());
+        self.cache.get_or_make(&key, drift::run_script(&self.sandbox, digests.0), ended).await
+    }
+
     async fn drc(&self, digests: &Digests<'_>, parity: bool) -> Result<Option<Report>> {
         let Some(board) = digests.0.board() else { return Ok(None) };
         let drc = cli::drc(&self.sandbox, &digests.0.files, &board, DrcOptions { parity, refill: false });
@@ -200,7 +214,7 @@ impl Checker {
         let erc_key = digests.key("erc", is_schematics);
         // A script runs alone, so it goes first; then the longest job.
         let (executed, drc, erc, circuit) = tokio::join!(
-            drift::run_script(sandbox, project),
+            self.run_script(digests),
             self.drc(digests, whole),
             self.cache.get_or_make(&erc_key, erc, |_| true),
             self.read_circuit(digests),

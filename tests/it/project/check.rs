@@ -31,8 +31,12 @@ async fn a_board_that_lags_its_schematic_or_hides_a_test_is_an_error() {
 #[tokio::test]
 async fn a_script_that_differs_from_the_schematic_is_an_error() {
     let mut project = Project::load(folder_with(&valve_amplifier().await).path()).unwrap();
-    project.files.insert("design.py", "from skidl import *\nPart('ecc83-pp', 'R', ref='R4', value='48K')");
+    project
+        .files
+        .insert("design.py", "from skidl import *\nwith Group('bias'): Part('ecc83-pp', 'R', ref='R4', value='48K')");
     assert!(errors(&project, Step::Script).await.contains(&"script-drift:R4::value-differs".into()));
+    let circuit = Checker::new(&support::settings(), &support::sandbox()).unwrap().circuit(&project).await.unwrap();
+    assert_eq!((&*circuit.part("R4").unwrap().value, &*circuit.part("R4").unwrap().block[0]), ("47K", "bias"));
 }
 
 #[tokio::test]
