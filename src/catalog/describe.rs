@@ -134,7 +134,7 @@ impl fmt::Display for Hit {
         let note = match self.matched {
             Match::Nearest => ", not the part asked for",
             Match::OrderCode => ", check the order code's suffix against the package",
-            Match::Description | Match::Family | Match::Exact => "",
+            Match::Description | Match::Footprint | Match::Family | Match::Exact => "",
         };
         write!(out, "{} ({} pins{note}) {}", self.id, self.pins, self.description)
     }

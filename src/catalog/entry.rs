@@ -180,7 +180,7 @@ pub fn symbols(library: &str, text: &str) -> Result<Vec<Draft>, String> {
     let version = with_head("version").find_map(|list| sexpr::parse(list).ok()?.number(0));
     let old = version.is_none_or(|date| date < EMPTY_PIN_NAMES_SINCE);
     let draft = |source: &str| {
-        let outline = skim::pruned(source, &["extends", "property", "symbol", "pin", "at", "number"], 3);
+        let outline = skim::pruned(source, &["extends", "property", "symbol", "pin", "at", "number"]);
         let symbol = Symbol::from_text(&outline.unwrap_or_default()).map_err(|cause| cause.to_string())?;
         let pins = symbol.circuit_pins();
         let entry = Entry {
@@ -209,7 +209,7 @@ fn syntax_error(text: &str) -> String {
 
 /// The entry of a `.kicad_mod` file. KiCad names a footprint after its file.
 pub fn footprint(id: String, text: &str) -> Result<Draft, String> {
-    let outline = skim::pruned(text, &["descr", "tags", "attr", "pad"], 1).ok_or_else(|| syntax_error(text))?;
+    let outline = skim::pruned(text, &["descr", "tags", "attr", "pad"]).ok_or_else(|| syntax_error(text))?;
     let footprint = Footprint::from_text(&outline).map_err(|cause| cause.to_string())?;
     let entry = Entry {
         id,

@@ -181,7 +181,7 @@ pub const GENERICS: &[Generic] = &[
     generic("Connector:Conn_Coaxial", "coaxial coax bnc", "connector antenna rf jack edge", "Connector_Coaxial:SMA_*"),
     generic(
         "Connector_Audio:AudioJack3",
-        "headphone trs",
+        "audiojack headphone trs",
         "audio jack stereo socket connector",
         "Connector_Audio:Jack_3.5mm_*",
     ),

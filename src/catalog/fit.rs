@@ -31,6 +31,14 @@ pub fn admitted(symbol: &Entry, footprint: &str) -> bool {
         .any(|filter| words::fits(filter, if filter.contains(':') { footprint } else { name }))
 }
 
+/// Whether a generic symbol is the one for a footprint: it is of that kind, and pins and pads agree.
+pub fn stands_for(symbol: &Entry, footprint: &Entry) -> bool {
+    let mut usual = generic_for(&symbol.id).into_iter().flat_map(|generic| generic.footprints.split_whitespace());
+    (admitted(symbol, &footprint.id) || usual.any(|pattern| words::fits(pattern, &footprint.id)))
+        && pins_without_pad(symbol, footprint).is_empty()
+        && pads_without_pin(symbol, footprint).is_empty()
+}
+
 /// Footprints with a pad for every pin, best first for what the query says about the package.
 pub fn footprints_for(footprints: Shelf, symbol: &Entry, terms: &[Term], limit: usize) -> Vec<String> {
     // A symbol with a default footprint has that package's pinout, whatever was asked for.

@@ -22,6 +22,8 @@ pub enum Match {
     Nearest,
     /// The query names no part number; the description fits.
     Description,
+    /// A generic symbol for a footprint that is named after the number, as connectors and switches are.
+    Footprint,
     /// The name goes on after the number asked for, with a package or a voltage: LM2596S-5 for LM2596.
     Family,
     /// The order code adds package or packing letters to the name: LM358 for LM358DR.
@@ -38,7 +40,8 @@ pub fn is_part_number(word: &str) -> bool {
         [first, ..] if words::is_number(first) => runs.len() >= 3 && digits >= 3,
         [first, number, ..] => {
             let standard = NOT_MAKERS.contains(first) && (number.len() < 4 || ["cr", "pt"].contains(first));
-            !standard && (digits >= 3 || digits == 2 && first.len() >= 2)
+            // JST's numbers have a single digit: B2B-PH-K.
+            !standard && (digits >= 3 || digits == 2 && first.len() >= 2 || first.len() == 1 && word.matches('-').count() >= 2)
         }
         _ => false,
     };
@@ -46,33 +49,45 @@ pub fn is_part_number(word: &str) -> bool {
 }
 
 /// A part number in capitals, without separators.
-pub struct PartNumber(Vec<u8>);
+pub struct PartNumber {
+    code: Vec<u8>,
+    /// The length of what stands before the first separator.
+    stem: usize,
+    /// The stem from its first digit on, which other makers of the part share: 24C256 of AT24C256C.
+    core: String,
+}
 
 impl PartNumber {
     pub fn new(word: &str) -> Self {
-        Self(segments(&word.to_ascii_uppercase()).concat())
+        let segments = segments(&word.to_ascii_uppercase());
+        let stem = segments.first().map(|stem| String::from_utf8_lossy(stem)).unwrap_or_default();
+        let core = stem.trim_matches(|letter: char| !letter.is_ascii_digit()).to_owned();
+        Self { code: segments.concat(), stem: stem.len(), core }
     }
 
     /// How a symbol's name matches, and how closely on a scale up to 1.
     pub fn against(&self, name: &str) -> Option<(Match, f32)> {
-        let wanted = self.0.as_slice();
+        let wanted = self.code.as_slice();
         if !without_maker(name).as_bytes().get(..2)?.eq_ignore_ascii_case(wanted.get(..2)?) {
-            return None;
+            return (self.core.len() >= 4 && name.contains(&self.core)).then_some((Match::Nearest, 0.55));
         }
         let segments = segments(name);
         let name = segments.concat();
         let shared = wanted.iter().zip(&name).take_while(|(wanted, own)| same(**own, **wanted)).count();
         let share = |of: &[u8]| shared as f32 / of.len() as f32;
-        let spelled = |ends: fn(&[u8]) -> bool| spells(&segments, wanted, ends);
+        // LM1117-3.3 leaves out the package letters of LM1117MP-3.3.
+        let (stem, variant) = wanted.split_at(self.stem);
+        let package = name.strip_prefix(stem).and_then(|rest| rest.strip_suffix(variant)).filter(|_| !variant.is_empty());
+        let packaged = package.is_some_and(|letters| letters.len() <= 3 && letters.iter().all(u8::is_ascii_alphabetic));
         if shared == wanted.len() && shared == name.len() {
             Some((Match::Exact, 1.0))
-        } else if shared == wanted.len() && (starts_segment(&segments, shared) || !splits_number(&name, shared)) {
+        } else if packaged || shared == wanted.len() && (starts_segment(&segments, shared) || !splits_number(&name, shared)) {
             Some((Match::Family, 0.88 + 0.02 * share(&name)))
-        } else if name.iter().any(u8::is_ascii_digit) && spelled(is_order_suffix) {
+        } else if name.iter().any(u8::is_ascii_digit) && spells(&segments, wanted) {
             Some((Match::OrderCode, 0.9 + 0.08 * (name.len() as f32 / wanted.len() as f32).min(1.0)))
         } else {
-            (shared >= 3 || wanted.len() == name.len() && shared * 2 >= name.len())
-                .then(|| (Match::Nearest, 0.7 * share(wanted) + 0.05 * share(&name)))
+            let alike = shared >= 3 || wanted.len() == name.len() && shared * 2 >= name.len();
+            alike.then(|| (Match::Nearest, 0.7 * share(wanted) + 0.05 * share(&name)))
         }
     }
 }
@@ -105,9 +120,9 @@ fn starts_segment(segments: &[Vec<u8>], at: usize) -> bool {
     (1..segments.len()).any(|count| segments[..count].iter().map(Vec::len).sum::<usize>() == at)
 }
 
-/// Whether `code` is the segments in order, with only packing or grade letters between them and a fit ending after.
-fn spells(segments: &[Vec<u8>], code: &[u8], ends: fn(&[u8]) -> bool) -> bool {
-    let Some((first, later)) = segments.split_first() else { return ends(code) };
+/// Whether `code` is the segments in order, with only packing or grade letters between them and a suffix after.
+fn spells(segments: &[Vec<u8>], code: &[u8]) -> bool {
+    let Some((first, later)) = segments.split_first() else { return is_order_suffix(code) };
     // An `x` may also stand for nothing, but only at a segment's end.
     let shortest = first.len() - usize::from(first.ends_with(b"x"));
     (shortest..=first.len()).any(|length| {
@@ -120,7 +135,7 @@ fn spells(segments: &[Vec<u8>], code: &[u8], ends: fn(&[u8]) -> bool) -> bool {
         };
         let longest_gap = if later.is_empty() { 0 } else { rest.len().min(3) };
         first.iter().zip(head).all(|(own, wanted)| same(*own, *wanted))
-            && (0..=longest_gap).any(|skip| gap(&rest[..skip]) && spells(later, &rest[skip..], ends))
+            && (0..=longest_gap).any(|skip| gap(&rest[..skip]) && spells(later, &rest[skip..]))
     })
 }
 

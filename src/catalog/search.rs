@@ -1,19 +1,22 @@
 //! Ranks entries by the share of the query that they answer.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Entry, Kind, without_links};
+use super::entry::{Entry, Kind, in_name, without_links};
 use super::everyday::{GENERICS, Generic, STOCKED, USUAL_PACKAGES};
 use super::part_number::{Match, PartNumber};
 use super::query::{self, Role, Term, listed};
 use super::shelf::Shelf;
-use super::words;
+use super::{fit, words};
 
 /// What is added to the score, itself at most 1, of an entry that answers every word of the query.
 const GENERIC_BONUS: f32 = 0.14;
 const STOCKED_BONUS: f32 = 0.1;
 const USUAL_PACKAGE_BONUS: f32 = 0.03;
+/// How many of the footprints named after one part number are tried.
+const MAX_NAMESAKES: usize = 4;
 /// Results that score less than this share of the best are noise.
 const CUT_OFF: f32 = 0.55;
 
@@ -132,6 +135,23 @@ impl<'a> Scores<'a> {
         }
     }
 
+    /// A connector's or a switch's number is in the name of its footprint, and its symbol is a generic one.
+    fn find_through_footprints(&mut self, footprints: Shelf) {
+        for column in self.columns.iter_mut().filter(|column| column.term.role == Role::PartNumber && !column.found) {
+            let named = named_after(footprints, &column.term.text).take(MAX_NAMESAKES).map(|number| footprints.entry(number));
+            let of_generics = |lands: &Entry| !["Package_", "Diode_"].iter().any(|chips| lands.id.starts_with(chips));
+            for lands in named.filter(of_generics) {
+                let generics = GENERICS.iter().flat_map(|generic| self.shelf.fitting(generic.symbol));
+                let fitting = generics.filter(|&number| fit::stands_for(&self.shelf.entry(number), &lands));
+ // The table has the plainer symbols first.
+ for (rank, number) in fitting.enumerate() {
+                    (column.answers[number], self.matches[number]) = (1.0 - 0.02 * rank as f32, Match::Footprint);
+                    column.found = true;
+                }
+            }
+        }
+    }
+
     /// Every entry that answers anything, best first.
     fn ranked(&self) -> Vec<(usize, f32)> {
         let answering =
@@ -209,14 +229,7 @@ fn match_names(shelf: Shelf, term: &Term, answers: &mut [f32], matches: &mut [Ma
         Kind::Symbol => {
             shelf.ids_from("").filter_map(|(number, id)| Some((number, wanted.against(words::name_of(id))?))).collect()
         }
-        // A footprint's name or description quotes the number among other words.
-        Kind::Footprint => {
-            let spelling = words::atoms(&term.text).into_iter().map(|atom| atom.text).collect::<String>();
-            let quotes = |id: &str| id.to_lowercase().replace(['-', '_', '/'], "").contains(&spelling);
-            let named =
-                shelf.ids_from("").filter(|(_, id)| quotes(id)).map(|(number, _)| (number, (Match::Exact, 1.0)));
-            named.chain(shelf.postings(&spelling).map(|(number, _)| (number, (Match::Exact, 0.9)))).collect()
-        }
+        Kind::Footprint => named_after(shelf, &term.text).map(|number| (number, (Match::Exact, 1.0))).collect(),
     };
     // An order code belongs to the longest name that it spells: ATmega328PB-A, not ATmega328P.
     let best = graded.iter().map(|(_, (_, closeness))| *closeness).fold(0.0, f32::max);
@@ -231,6 +244,25 @@ fn match_names(shelf: Shelf, term: &Term, answers: &mut [f32], matches: &mut [Ma
     graded.iter().any(|(_, (how, _))| *how > Match::Nearest)
 }
 
+/// The footprints that have a part number in their name. The finish and packing after a long number may differ.
+fn named_after(footprints: Shelf, number: &str) -> impl Iterator<Item = usize> {
+    let atoms = words::atoms(number);
+    let telling = if atoms.first().is_some_and(|first| first.text.len() >= 7) { &atoms[..1] } else { &atoms };
+    let pattern = format!("*{}*", telling.iter().map(|atom| &atom.text).join("?"));
+    let start = in_name(telling.first().map_or(number, |first| &first.text));
+ let likely = footprints.terms_from(&start).flat_map(|term| footprints.postings(term)).map(|(number, _)| number);
+ likely.sorted().dedup().filter(move |&number| words::fits(&pattern, footprints.id(number)))
+}
+
+/// "100nF X7R 0603" asks for a capacitor without saying so.
+fn implied_kind(terms: &[Term]) -> Option<Term> {
+    let kinds = [("ohm=", "resistor"), ("f=", "capacitor"), ("h=", "inductor")];
+    let (_, kind) = kinds.iter().find(|(unit, _)| terms.iter().any(|term| term.text.starts_with(unit)))?;
+    let generic = GENERICS.iter().find(|generic| listed(generic.called, kind))?;
+    let mut said = terms.iter().filter(|term| matches!(term.role, Role::Word | Role::PartNumber));
+    said.all(|term| listed(generic.qualified, &term.text) ).then(|| Term::new(kind, Role::Word))
+}
+
 /// The generic symbols that a query asks for. A "tantalum capacitor" is not also a plain capacitor.
 fn asked_for(terms: &[Term]) -> Vec<&'static Generic> {
     let calling = |generic: &'static Generic| terms.iter().filter(|term| listed(generic.called, &term.text));
@@ -240,7 +272,8 @@ fn asked_for(terms: &[Term]) -> Vec<&'static Generic> {
 }
 
 pub fn search(shelf: Shelf, text: &str, limit: usize) -> Results {
-    let terms: Vec<Term> = query::parse(text).into_iter().map(|term| respelt(shelf, term)).collect();
+    let mut terms: Vec<Term> = query::parse(text).into_iter().map(|term| respelt(shelf, term)).collect();
+ terms.extend(implied_kind(&terms));
     let footprints = Shelf { kind: Kind::Footprint, ..shelf };
     let mut scores = Scores::new(shelf, &terms);
     let asked = asked_for(&terms).into_iter();
@@ -250,6 +283,7 @@ pub fn search(shelf: Shelf, text: &str, limit: usize) -> Results {
             let packages: Vec<Term> = terms.iter().filter(|term| term.role == Role::Package).cloned().collect();
             let packaged = Scores::new(footprints, &packages);
             asked.for_each(|generic| scores.credit(generic, &packaged));
+ scores.find_through_footprints(footprints);
         }
         Kind::Footprint => {
             scores.prefer(USUAL_PACKAGES, USUAL_PACKAGE_BONUS);

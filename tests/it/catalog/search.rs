@@ -24,6 +24,9 @@ async fn symbols_are_found_as_engineers_ask() {
         4.7 kΩ pull-up resistor => Device:R$
         100nF decoupling capacitor => Device:C$
         tantalum capacitor 100µF => Device:C_Polarized$
+        1uF 0402 X5R => Device:C$
+        3.5mm audio jack => AudioJack3$
+        10k 1% => Device:R$
         red LED 0805 => Device:LED$
         led driver => Driver_LED:
         N-channel mosfet => Transistor_FET:Q_NMOS_GSD
@@ -92,6 +95,9 @@ async fn order_codes_find_their_symbol() {
         ("1N4148WS-7-F", "1N4148WS", Match::OrderCode),
         ("ESP32-S3-WROOM-1-N16R8", "ESP32-S3-WROOM-1", Match::OrderCode),
         ("LM35", "LM35-D", Match::Family),
+("LM2596-5.0", "LM2596S-5", Match::Family),
+("USB4105-GF-A", "USB_C_Receptacle_USB2.0_16P", Match::Footprint),
+("B3B-PH-K", "Conn_01x03", Match::Footprint),
     ] {
         let results = catalog.search_symbols(code, 1);
         let best = &results.hits[0];
@@ -129,7 +135,8 @@ async fn candidates_come_with_footprints_that_fit_and_follow_the_query() {
         ("10uF capacitor 0805", "C_0805_2012Metric"),
         ("schottky diode SMA", "D_SMA"),
         ("74HC595 TSSOP", "TSSOP-16_4.4x5mm_P0.65mm"),
-        ("LM358", "SOIC-8_3.9x4.9mm_P1.27mm"),
+        ("USB4085", "GCT_USB4085"),
+("LM358", "SOIC-8_3.9x4.9mm_P1.27mm"),
         ("JST PH 2 pin", "JST_PH_B2B-PH-K_1x02_P2.00mm_Vertical"),
         ("N-channel mosfet", ":SOT-23"),
         ("resettable fuse 1812", "Fuse_1812_4532Metric"),
