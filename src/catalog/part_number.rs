@@ -41,7 +41,10 @@ pub fn is_part_number(word: &str) -> bool {
         [first, number, ..] => {
             let standard = NOT_MAKERS.contains(first) && (number.len() < 4 || ["cr", "pt"].contains(first));
             // JST's numbers have a single digit: B2B-PH-K.
-            !standard && (digits >= 3 || digits == 2 && first.len() >= 2 || first.len() == 1 && word.matches('-').count() >= 2)
+            !standard
+                && (digits >= 3
+                    || digits == 2 && first.len() >= 2
+                    || first.len() == 1 && word.matches('-').count() >= 2)
         }
         _ => false,
     };
@@ -77,11 +80,14 @@ impl PartNumber {
         let share = |of: &[u8]| shared as f32 / of.len() as f32;
         // LM1117-3.3 leaves out the package letters of LM1117MP-3.3.
         let (stem, variant) = wanted.split_at(self.stem);
-        let package = name.strip_prefix(stem).and_then(|rest| rest.strip_suffix(variant)).filter(|_| !variant.is_empty());
+        let package =
+            name.strip_prefix(stem).and_then(|rest| rest.strip_suffix(variant)).filter(|_| !variant.is_empty());
         let packaged = package.is_some_and(|letters| letters.len() <= 3 && letters.iter().all(u8::is_ascii_alphabetic));
         if shared == wanted.len() && shared == name.len() {
             Some((Match::Exact, 1.0))
-        } else if packaged || shared == wanted.len() && (starts_segment(&segments, shared) || !splits_number(&name, shared)) {
+        } else if packaged
+            || shared == wanted.len() && (starts_segment(&segments, shared) || !splits_number(&name, shared))
+        {
             Some((Match::Family, 0.88 + 0.02 * share(&name)))
         } else if name.iter().any(u8::is_ascii_digit) && spells(&segments, wanted) {
             Some((Match::OrderCode, 0.9 + 0.08 * (name.len() as f32 / wanted.len() as f32).min(1.0)))

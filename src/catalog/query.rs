@@ -100,8 +100,10 @@ pub fn parse(query: &str) -> Vec<Term> {
     let (mut terms, mut plain) = (Vec::new(), Vec::new());
     for word in query.split(|letter: char| letter.is_whitespace() || ",;()\"".contains(letter)) {
         // No symbol or footprint depends on a tolerance.
- if word.ends_with('%') { continue; }
- let atoms = words::atoms(word);
+        if word.ends_with('%') {
+            continue;
+        }
+        let atoms = words::atoms(word);
         let joined = join(&atoms);
         let descriptive = word.contains(['_', ':'])
             || words::synonym(&joined).is_some()

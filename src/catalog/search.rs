@@ -15,6 +15,8 @@ use super::{fit, words};
 const GENERIC_BONUS: f32 = 0.14;
 const STOCKED_BONUS: f32 = 0.1;
 const USUAL_PACKAGE_BONUS: f32 = 0.03;
+/// A part number that the libraries have outweighs the rest of the query.
+const FOUND_NUMBER_WEIGHT: f32 = 6.0;
 /// How many of the footprints named after one part number are tried.
 const MAX_NAMESAKES: usize = 4;
 /// Results that score less than this share of the best are noise.
@@ -138,15 +140,16 @@ impl<'a> Scores<'a> {
     /// A connector's or a switch's number is in the name of its footprint, and its symbol is a generic one.
     fn find_through_footprints(&mut self, footprints: Shelf) {
         for column in self.columns.iter_mut().filter(|column| column.term.role == Role::PartNumber && !column.found) {
-            let named = named_after(footprints, &column.term.text).take(MAX_NAMESAKES).map(|number| footprints.entry(number));
+            let named =
+                named_after(footprints, &column.term.text).take(MAX_NAMESAKES).map(|number| footprints.entry(number));
             let of_generics = |lands: &Entry| !["Package_", "Diode_"].iter().any(|chips| lands.id.starts_with(chips));
             for lands in named.filter(of_generics) {
                 let generics = GENERICS.iter().flat_map(|generic| self.shelf.fitting(generic.symbol));
                 let fitting = generics.filter(|&number| fit::stands_for(&self.shelf.entry(number), &lands));
- // The table has the plainer symbols first.
- for (rank, number) in fitting.enumerate() {
+                // The table has the plainer symbols first.
+                for (rank, number) in fitting.enumerate() {
                     (column.answers[number], self.matches[number]) = (1.0 - 0.02 * rank as f32, Match::Footprint);
-                    column.found = true;
+                    (column.found, column.weight) = (true, FOUND_NUMBER_WEIGHT);
                 }
             }
         }
@@ -185,7 +188,7 @@ impl<'a> Column<'a> {
                 0.0
             }
             Role::Value => 0.9,
-            Role::PartNumber if found => 6.0,
+            Role::PartNumber if found => FOUND_NUMBER_WEIGHT,
             Role::PartNumber => 2.5,
             Role::Phrase => 0.15,
         };
@@ -250,8 +253,8 @@ fn named_after(footprints: Shelf, number: &str) -> impl Iterator<Item = usize> {
     let telling = if atoms.first().is_some_and(|first| first.text.len() >= 7) { &atoms[..1] } else { &atoms };
     let pattern = format!("*{}*", telling.iter().map(|atom| &atom.text).join("?"));
     let start = in_name(telling.first().map_or(number, |first| &first.text));
- let likely = footprints.terms_from(&start).flat_map(|term| footprints.postings(term)).map(|(number, _)| number);
- likely.sorted().dedup().filter(move |&number| words::fits(&pattern, footprints.id(number)))
+    let likely = footprints.terms_from(&start).flat_map(|term| footprints.postings(term)).map(|(number, _)| number);
+    likely.sorted().dedup().filter(move |&number| words::fits(&pattern, footprints.id(number)))
 }
 
 /// "100nF X7R 0603" asks for a capacitor without saying so.
@@ -260,7 +263,7 @@ fn implied_kind(terms: &[Term]) -> Option<Term> {
     let (_, kind) = kinds.iter().find(|(unit, _)| terms.iter().any(|term| term.text.starts_with(unit)))?;
     let generic = GENERICS.iter().find(|generic| listed(generic.called, kind))?;
     let mut said = terms.iter().filter(|term| matches!(term.role, Role::Word | Role::PartNumber));
-    said.all(|term| listed(generic.qualified, &term.text) ).then(|| Term::new(kind, Role::Word))
+    said.all(|term| listed(generic.qualified, &term.text)).then(|| Term::new(kind, Role::Word))
 }
 
 /// The generic symbols that a query asks for. A "tantalum capacitor" is not also a plain capacitor.
@@ -273,7 +276,7 @@ fn asked_for(terms: &[Term]) -> Vec<&'static Generic> {
 
 pub fn search(shelf: Shelf, text: &str, limit: usize) -> Results {
     let mut terms: Vec<Term> = query::parse(text).into_iter().map(|term| respelt(shelf, term)).collect();
- terms.extend(implied_kind(&terms));
+    terms.extend(implied_kind(&terms));
     let footprints = Shelf { kind: Kind::Footprint, ..shelf };
     let mut scores = Scores::new(shelf, &terms);
     let asked = asked_for(&terms).into_iter();
@@ -283,7 +286,7 @@ pub fn search(shelf: Shelf, text: &str, limit: usize) -> Results {
             let packages: Vec<Term> = terms.iter().filter(|term| term.role == Role::Package).cloned().collect();
             let packaged = Scores::new(footprints, &packages);
             asked.for_each(|generic| scores.credit(generic, &packaged));
- scores.find_through_footprints(footprints);
+            scores.find_through_footprints(footprints);
         }
         Kind::Footprint => {
             scores.prefer(USUAL_PACKAGES, USUAL_PACKAGE_BONUS);

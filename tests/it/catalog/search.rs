@@ -95,9 +95,9 @@ async fn order_codes_find_their_symbol() {
         ("1N4148WS-7-F", "1N4148WS", Match::OrderCode),
         ("ESP32-S3-WROOM-1-N16R8", "ESP32-S3-WROOM-1", Match::OrderCode),
         ("LM35", "LM35-D", Match::Family),
-("LM2596-5.0", "LM2596S-5", Match::Family),
-("USB4105-GF-A", "USB_C_Receptacle_USB2.0_16P", Match::Footprint),
-("B3B-PH-K", "Conn_01x03", Match::Footprint),
+        ("LM2596-5.0", "LM2596S-5", Match::Family),
+        ("USB4105-GF-A", "USB_C_Receptacle_USB2.0_16P", Match::Footprint),
+        ("B3B-PH-K", "Conn_01x03", Match::Footprint),
     ] {
         let results = catalog.search_symbols(code, 1);
         let best = &results.hits[0];
@@ -136,7 +136,7 @@ async fn candidates_come_with_footprints_that_fit_and_follow_the_query() {
         ("schottky diode SMA", "D_SMA"),
         ("74HC595 TSSOP", "TSSOP-16_4.4x5mm_P0.65mm"),
         ("USB4085", "GCT_USB4085"),
-("LM358", "SOIC-8_3.9x4.9mm_P1.27mm"),
+        ("LM358", "SOIC-8_3.9x4.9mm_P1.27mm"),
         ("JST PH 2 pin", "JST_PH_B2B-PH-K_1x02_P2.00mm_Vertical"),
         ("N-channel mosfet", ":SOT-23"),
         ("resettable fuse 1812", "Fuse_1812_4532Metric"),
