@@ -6,7 +6,7 @@ use super::Edge;
 use super::legend::Legend;
 use super::mouth::{self, Mouth};
 use super::piece::Piece;
-use super::place::plane::{Area, Mm2, mm2};
+use super::place::plane::{Area, Mm2};
 use super::place::problem::{Anchor, Body, Pad, Sides};
 use super::profile::Profile;
 use crate::circuit::Role;
@@ -54,7 +54,7 @@ pub fn shape(
 ) -> Shaped {
     let (taken, keep_out) = room_taken(piece);
     let pad_bounds = piece.pad_bounds().unwrap_or(taken);
-    let taken = if gap > 0.3 { taken.union(pad_bounds.grown(gap)) } else { taken };
+    let taken = if gap > 0.3 { taken.union(pad_bounds.grown(gap - 0.15)) } else { taken };
     let middle = piece.drawn("CrtYd").filter(|_| keep_out.is_none()).unwrap_or(taken).centre();
     let centre = if (pad_bounds.centre() - middle).track_length() < 1.0 { pad_bounds.centre() } else { middle };
     let back = piece.land.back && !piece.is_new();
@@ -122,47 +122,4 @@ pub fn shape(
         body.anchor = Anchor::Edge { facing: None, required: None, preferred: None };
     }
     Shaped { body, centre, pads }
-}
-
-/// Joins equal bodies into a row, or rows of `columns`, with each one's label inside. Returns where each one's centre is.
-pub fn in_rows(member: &Body, count: usize, columns: usize) -> (Body, Vec<Mm2>) {
-    let size = member.courtyard.size();
-    let (sideways, labelled) = match member.anchor {
-        Anchor::Edge { facing: Some(facing), .. } => (!facing.is_upright(), facing.opposite()),
-        _ if size.x > size.y => (false, Edge::Left),
-        _ => (true, Edge::Top),
-    };
-    let along = if sideways { mm2(1.0, 0.0) } else { mm2(0.0, 1.0) };
-    let label = member.label.unwrap_or_default();
-    // Beside a narrow member the text runs away from the row, and beside a wide one along it.
-    let depth = if label.x > size.dot(along) { label.x } else { label.y };
-    let cell = member.courtyard.with_reach(labelled, member.courtyard.reach(labelled) + depth + 0.1);
-    let across = mm2(along.y, along.x);
-    let pitch = |axis: Mm2| ((cell.size().dot(axis) * 1.1 + 0.6) * 2.0).ceil() / 2.0;
-    let centred = |index: usize, of: usize| index as f32 - (of - 1) as f32 / 2.0;
-    let offset = |index| {
-        along * (pitch(along) * centred(index % columns, columns))
-            + across * (pitch(across) * centred(index / columns, count.div_ceil(columns)))
-    };
-    let offsets = (0..count).map(offset).collect_vec();
-    let all = |area: Area| Area::around(offsets.iter().map(|&offset| area.moved(offset))).unwrap_or(area);
-    let footing = member.footing.with_reach(labelled, cell.reach(labelled) + EDGE_MARGIN);
-    let body = Body {
-        courtyard: all(cell),
-        footing: all(footing),
-        copper: all(member.copper),
-        escape: all(member.escape.union(cell)),
-        fan_out: all(cell),
-        barrier: None,
-        through: member.through.map(all),
-        label: None,
-        anchor: match member.anchor {
-            Anchor::Edge { required, preferred, .. } => {
-                Anchor::Edge { facing: Some(labelled.opposite()), required, preferred }
-            }
-            other => other,
-        },
-        ..member.clone()
-    };
-    (body, offsets)
 }

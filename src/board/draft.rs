@@ -56,7 +56,8 @@ impl<'a> Stock<'a> {
             .parts
             .iter()
             .filter(|part| existing.is_none_or(|synced| synced.missing.contains(&part.reference)));
-        let (found, mut findings): (Vec<_>, Vec<_>) = wanted.map(|part| design.piece(part)).partition_result();
+        let (found, faults): (Vec<_>, Vec<Box<Finding>>) = wanted.map(|part| design.piece(part)).partition_result();
+        let mut findings = faults.into_iter().map(|fault| *fault).collect();
         pieces.extend(found);
         holes::add_missing(&mut pieces, design.intent)?;
         let nets = nets::survey(&design, &mut findings);
@@ -142,7 +143,7 @@ impl<'a> Stock<'a> {
     pub fn fresh(&self, name: &str, attempt: usize, seed: u64) -> Result<Vec<Draft>> {
         let intent = self.design.intent;
         let unlimited =
-            Site { least: mm2(SMALLEST_SIDE, SMALLEST_SIDE), most: mm2(1.0, 1.0) * MAX_SIDE_MM as f32, terrain: None };
+            Site { least: mm2(SMALLEST_SIDE, SMALLEST_SIDE), most: mm2(1.0, 1.0) * MAX_SIDE_MM as f32, ..Site::default() };
         let limited = intent.outline.map(|outline| site::within(outline, unlimited.least));
         let arrange = |site: &Site| self.arrange(site, Mm2::default(), ROOM[attempt], intent.back_side, seed);
         let fitted = limited.as_ref().map(arrange).filter(|(_, placements)| placements[0].crowded.is_empty());

@@ -1,5 +1,7 @@
 //! What the silkscreen says about a part.
 
+use itertools::Itertools;
+
 use super::piece::Piece;
 use super::place::plane::{Mm2, mm2};
 use super::profile::Profile;
@@ -38,9 +40,15 @@ impl Legend {
         Some(reference + mm2(caption + 0.2, 0.2))
     }
 
-    /// The longest of the pins' names.
-    pub fn pin_depth(&self, profile: &Profile) -> f32 {
+    pub fn longest_pin_name(&self, profile: &Profile) -> f32 {
         self.pins.iter().map(|(_, name)| silk::text_size(name, profile).x).fold(0.0, f32::max)
+    }
+
+    /// How far the pins' names reach from the connector: one line if each fits within the pitch.
+    pub fn pin_depth(&self, piece: &Piece, profile: &Profile) -> f32 {
+        let pitches = piece.copper().array_combinations().map(|[a, b]| a.at.distance(b.at).mm() as f32);
+        let longest = self.longest_pin_name(profile);
+        if longest + 0.4 < pitches.fold(f32::MAX, f32::min) { longest.min(silk::text_size("_", profile).y) } else { longest }
     }
 }
 

@@ -3,6 +3,7 @@
 mod audit;
 mod blank;
 mod body;
+mod channels;
 mod draft;
 mod holes;
 mod intent;
@@ -21,6 +22,7 @@ mod site;
 mod stamp;
 mod sync;
 mod ties;
+mod units;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -107,7 +107,8 @@ fn side_entry(piece: &Piece, pads: Area) -> Option<Mouth> {
         None if has(&["edgemount"]) => pads.reach(facing),
         // A plug's overmould is thicker than its socket, so the socket must reach the edge.
         None if has(&["usb", "jack", "hdmi", "coaxial"]) => body.reach(facing),
-        None => courtyard.reach(facing),
+        None if card.is_some() => courtyard.reach(facing),
+        None => piece.drawn("SilkS").map_or(courtyard, |silk| silk.grown(0.15).union(courtyard)).reach(facing),
     };
     Some(Mouth { facing, reach })
 }

@@ -36,10 +36,10 @@ pub struct Piece<'a> {
 
 impl<'a> Design<'a> {
     /// The part's footprint as the library has it.
-    pub fn piece(&self, part: &'a Part) -> Result<Piece<'a>, Finding> {
+    pub fn piece(&self, part: &'a Part) -> Result<Piece<'a>, Box<Finding>> {
         let fault = |why: String| {
             let message = format!("{} cannot go on the board: {why}", part.reference);
-            Finding::error("layout-no-footprint", message).refs([&part.reference]).line(part.line)
+            Box::new(Finding::error("layout-no-footprint", message).refs([&part.reference]).line(part.line))
         };
         let source = self.library.footprints.get(&part.footprint).ok_or_else(|| match &*part.footprint {
             "" => fault("it has no footprint".into()),

@@ -4,17 +4,16 @@ use itertools::Itertools;
 
 use super::body::{self, Shaped};
 use super::legend::Legend;
-use super::nets::{Classes, Duty, Nets};
+use super::nets::{Classes, Nets};
 use super::piece::{Design, Piece, named};
 use super::place::plane::{Area, Mm2, mm2};
-use super::place::problem::{Anchor, Apart, Net, Pad, Problem, Sides, Site, Tie};
+use super::place::problem::{Anchor, Apart, Problem, Sides, Site};
 use super::place::{HEADER_PITCH, Placement};
 use super::stamp::Spot;
-use super::ties::{Bond, PadId, Wiring};
+use super::ties::Wiring;
+use super::units::{Parts, Seat};
 use super::{Edge, holes, unmatched};
-use crate::circuit::{Finding, PinRole, Role, names};
-
-const LONGEST_ROW: f32 = 90.0;
+use crate::circuit::{Finding, Role, names};
 
 /// What the layout loop varies from one attempt to the next.
 #[derive(Debug, Clone, Copy)]
@@ -28,8 +27,10 @@ pub struct Style {
 
 pub struct Scene {
     pub problem: Problem,
-    /// By piece: its body, and where its footprint's origin is in that.
-    seats: Vec<(usize, Mm2)>,
+    /// By piece: its body and its place in that.
+    seats: Vec<(usize, Seat)>,
+    /// By piece: the point of its footprint that its seat is about.
+    centres: Vec<Mm2>,
     /// Names in the intent that fit no part.
     pub findings: Vec<Finding>,
 }
@@ -61,70 +62,39 @@ impl Scene {
             .map_or(least, |pair| mm2(least.x.max(pair.x), least.y.max(pair.y)));
         site.least = mm2(least.x.clamp(site.least.x, site.most.x), least.y.clamp(site.least.y, site.most.y));
 
-        let mut problem = Problem { site, ..Problem::default() };
-        let (mut seats, mut first_pad) = (vec![(0, Mm2::default()); pieces.len()], vec![0; pieces.len()]);
-        for group in cast.groups(&shapes, &bonds, &problem.site, style) {
-            let widest =
-                group.iter().map(|&piece| &shapes[piece].body).max_by(|a, b| a.demand().total_cmp(&b.demand()));
-            let (body, offsets) = match (widest.expect("no group is empty"), group.len()) {
-                (body, 1) => (body.clone(), vec![Mm2::default()]),
-                (body, count) => body::in_rows(body, count, columns(count)),
-            };
-            let index = problem.bodies.len();
-            for (&piece, offset) in group.iter().zip(offsets) {
-                (seats[piece], first_pad[piece]) = ((index, offset - shapes[piece].centre), problem.pads.len());
-                let moved = |pad: &Pad| Pad { body: index, copper: pad.copper.moved(offset), exit: pad.exit + offset };
-                problem.pads.extend(shapes[piece].pads.iter().map(moved));
-            }
-            problem.bodies.push(body);
-        }
-        for (piece, leader) in wiring.leaders(&bonds).into_iter().enumerate() {
-            problem.bodies[seats[piece].0].leader =
-                leader.map(|leader| seats[leader].0).filter(|&body| body != seats[piece].0);
-        }
-        let pad = |(piece, index): PadId| first_pad[piece] + index;
-        let ties = bonds.iter().filter(|bond| seats[bond.pads[0].0].0 != seats[bond.pads[1].0].0);
-        problem.ties =
-            ties.map(|bond| Tie { pads: bond.pads.map(pad), weight: bond.weight, limit: bond.limit }).collect();
-        for (name, members) in wiring.members.iter().filter(|(_, members)| members.len() > 1) {
-            if let Some((weight, signal)) = cast.pull(name, members) {
-                problem.nets.push(Net { pads: members.iter().copied().map(pad).collect(), weight, signal });
-            }
-        }
+        let parts = Parts { wiring: &wiring, bonds: &bonds, shapes: &shapes };
+        let units = parts.units(&site, style.formal);
+        let mut problem = parts.problem(&units, site);
+        let seats = units.iter().enumerate().flat_map(|(body, unit)| unit.seats.iter().map(move |seat| (body, *seat)));
+        let seats = seats.sorted_by_key(|(_, seat)| seat.piece).collect_vec();
         let apart = cast
             .distances(&mut findings)
             .into_iter()
             .map(|pair| Apart { bodies: pair.bodies.map(|piece| seats[piece].0), ..pair });
         problem.apart = apart.filter(|pair| pair.bodies[0] != pair.bodies[1]).collect();
-        Self { problem, seats, findings }
+        Self { problem, seats, centres: shapes.iter().map(|shaped| shaped.centre).collect(), findings }
     }
 
     /// Where a piece's footprint goes when the site's corner is at `origin`.
     pub fn spot(&self, piece: usize, placement: &Placement, origin: Mm2) -> Spot {
-        let (body, offset) = self.seats[piece];
+        let (body, seat) = self.seats[piece];
         let pose = placement.poses[body];
-        Spot {
-            at: pose.point(offset).point() + origin.point(),
-            degrees: [0.0, 90.0, 180.0, -90.0][usize::from(pose.turn)],
-            back: pose.back,
-        }
+        let at = pose.point(seat.pose.point(self.centres[piece] * -1.0)).point() + origin.point();
+        Spot { at, degrees: [0.0, 90.0, 180.0, -90.0][usize::from((pose.turn + seat.pose.turn) % 4)], back: pose.back }
     }
 
     /// The room that the search left for a piece's label.
     pub fn label_room(&self, piece: usize, placement: &Placement, origin: Mm2) -> Option<Area> {
-        let (body, pose) = (&self.problem.bodies[self.seats[piece].0], placement.poses[self.seats[piece].0]);
-        Some(pose.label_area(pose.area(body.courtyard), body.label?).moved(origin))
+        let (body, seat) = self.seats[piece];
+        let (body, pose) = (&self.problem.bodies[body], placement.poses[body]);
+        let own = || Some(pose.label_area(pose.area(body.courtyard), body.label?));
+        Some(seat.label.map(|label| pose.area(label)).or_else(own)?.moved(origin))
     }
 
     /// The pieces for which there was no room.
     pub fn crowded(&self, placement: &Placement) -> Vec<usize> {
         self.seats.iter().positions(|(body, _)| placement.crowded.contains(body)).collect()
     }
-}
-
-/// Up to ten make one row; more make a keypad or a matrix.
-fn columns(count: usize) -> usize {
-    if count <= 10 { count } else { (count - 1).isqrt() + 1 }
 }
 
 impl Cast<'_> {
@@ -167,7 +137,7 @@ impl Cast<'_> {
                 } else {
                     input.then_some(Edge::Left)
                 };
-                let depth = legend.pin_depth(profile);
+                let depth = legend.pin_depth(piece, profile);
                 if let (Some(label), true) = (body.label, style.formal && depth > 0.0 && piece.is_through_hole()) {
                     let size = body.courtyard.size();
                     let pins = piece.pad_bounds().map_or(size, Area::size);
@@ -260,58 +230,6 @@ impl Cast<'_> {
         let least = mm2(size.x.max(size.y) + 1.0, spacing.unwrap_or(HEADER_PITCH) + size.x.min(size.y));
         let least = mm2((least.x * 2.0).ceil(), (least.y * 2.0).ceil()) * 0.5;
         Some(if edge.is_upright() { mm2(least.y, least.x) } else { least })
-    }
-
-    /// The pieces of each body. Indicators, buttons and repeated connectors of one block stand in a row, in order.
-    fn groups(&self, shapes: &[Shaped], bonds: &[Bond], site: &Site, style: Style) -> Vec<Vec<usize>> {
-        let least = |index: usize| {
-            let piece = &self.pieces[index];
-            let free = style.formal && piece.is_new() && bonds.iter().all(|bond| bond.pads[1].0 != index);
-            match (piece.role, shapes[index].body.anchor) {
-                (Role::Led | Role::Switch | Role::Potentiometer, Anchor::Free) if free => 2,
-                (_, Anchor::Edge { .. }) if free && piece.pin_count() <= 4 => 4,
-                _ => usize::MAX,
-            }
-        };
-        let key = |&index: &usize| {
-            let (piece, body) = (&self.pieces[index], &shapes[index].body);
-            (least(index), &piece.land.id, piece.block(), format!("{:?}{:?}", body.anchor, body.sides))
-        };
-        let mut groups = Vec::new();
-        for ((least, ..), alike) in &(0..shapes.len()).sorted_by_cached_key(key).chunk_by(key) {
-            let alike = alike.collect_vec();
-            let body = &shapes[alike[0]].body;
-            let most =
-                if body.anchor == Anchor::Free { alike.len() } else { alike.len().div_ceil(alike.len().div_ceil(8)) };
-            for row in alike.chunks(most) {
-                let size = body::in_rows(body, row.len(), columns(row.len())).0.footing.size();
-                let room = mm2(site.most.x.max(site.most.y).min(LONGEST_ROW), site.most.x.min(site.most.y));
-                match row.len() >= least && size.x.max(size.y) < 0.85 * room.x && size.x.min(size.y) < 0.85 * room.y {
-                    true => groups.push(row.to_vec()),
-                    false => groups.extend(row.iter().map(|&piece| vec![piece])),
-                }
-            }
-        }
-        groups.sort();
-        groups
-    }
-
-    /// How hard a net pulls its parts together, and whether its crossings count. A ground is poured, so it does not pull.
-    fn pull(&self, name: &str, members: &[PadId]) -> Option<(f32, bool)> {
-        let net = self.nets.get(name).cloned().unwrap_or_default();
-        let heavy = (net.amps as f32 * 0.4).min(2.0);
-        let senses = members.iter().any(|&(piece, index)| {
-            let piece = &self.pieces[piece];
-            let pin = piece.copper().nth(index).and_then(|pad| piece.part?.pin(&pad.number));
-            piece.role == Role::Antenna
-                || piece.role.is_regulator() && pin.is_some_and(|pin| pin.role() == PinRole::Feedback)
-        });
-        match net.duty {
-            Duty::Ground => None,
-            Duty::Rail => Some((0.4 + heavy, members.len() <= 4)),
-            Duty::Switched | Duty::Usb => Some((2.0, true)),
-            Duty::Signal => Some((if senses { 2.5 } else { 1.0 + heavy }, true)),
-        }
     }
 
     /// By piece: what the intent keeps apart, and what warms a thermometer or disturbs a radio.

@@ -134,7 +134,7 @@ impl Search {
     pub async fn run(self, sandbox: &Sandbox) -> Result<Layout> {
         let search = Arc::new(self);
         let (started, limit) = (Instant::now(), Duration::from_secs(search.settings.time_limit));
-        let (mut waiting, mut best): (Vec<Candidate>, Option<((usize, usize), Layout)>) = Default::default();
+        let (mut waiting, mut best) = (Vec::new(), None::<((usize, usize), Layout)>);
         for attempt in 0..ROOM.len() {
             search.progress.detail(format!(
                 "placing {} parts, attempt {}",

@@ -165,7 +165,7 @@ impl Stamp<'_> {
         let words = || node.args().iter().filter_map(Node::as_text);
         let flipped = |point: Point| if back { Point::new(point.x, -point.y) } else { point };
         match (head, node.point().map(flipped)) {
-            ("at", Some(point)) => {
+            ("at", Some(point)) if within != "point" => {
                 let own = node.number(2).unwrap_or_default();
                 let own = if !back {
                     own
@@ -176,7 +176,7 @@ impl Stamp<'_> {
                 };
                 format!("(at {} {} {})", point.x, point.y, (own + degrees).rem_euclid(360.0))
             }
-            ("start" | "mid" | "end" | "center" | "xy" | "offset", Some(point)) => {
+            ("at" | "start" | "mid" | "end" | "center" | "xy" | "offset", Some(point)) => {
                 // Unlike everything else in a footprint, these are stored in the board's coordinates.
                 let point = if ["zone", "dimension"].contains(&within) { point.rotated(degrees) + at } else { point };
                 format!("({head} {} {})", point.x, point.y)

@@ -6,11 +6,13 @@ use itertools::Itertools;
 
 use super::nets::{Duty, Nets};
 use super::piece::Piece;
-use crate::circuit::{Circuit, Role};
+use crate::circuit::quantity::Farads;
+use crate::circuit::{Circuit, Part, PinRole, Role};
 use crate::kicad::board::Pad;
 
 /// Under the 3 mm that decoupling is held to, so that rounding cannot break it.
 const DECOUPLING_GAP: f32 = 2.6;
+const RESERVOIR: Farads = Farads(2e-6);
 const NO_LIMIT: f32 = 1e3;
 
 /// A piece, and one of its copper pads.
@@ -102,6 +104,7 @@ impl<'a> Wiring<'a> {
 
     pub fn bonds(&self, circuit: &Circuit) -> Vec<Bond> {
         let mut bonds = Vec::new();
+        self.output_capacitors(&mut bonds);
         self.decoupling(circuit, &mut bonds);
         self.converters(&mut bonds);
         self.crystals(&mut bonds);
@@ -123,6 +126,9 @@ impl<'a> Wiring<'a> {
                 continue;
             };
             let Some(end) = self.own(capacitor).find(|&pad| self.net(pad) == self.net(pin)) else { continue };
+            if bonds.iter().any(|bond| bond.pads[0].0 == capacitor) {
+                continue;
+            }
             // The pads of a can or a leaded part lie too far inside its body to come that close.
             let small = !self.pieces[capacitor].is_through_hole()
                 && self.pieces[capacitor].drawn("CrtYd").is_none_or(|area| area.surface() < 40.0);
@@ -141,31 +147,45 @@ impl<'a> Wiring<'a> {
         }
     }
 
-    /// Whatever the topology, the switch, the diode and one capacitor form the loop whose current jumps.
-    fn converters(&self, bonds: &mut Vec<Bond>) {
-        for (_, pads) in self.members.iter().filter(|(net, _)| self.duty(net) == Duty::Switched) {
-            let Some(&switch) = pads.iter().find(|&&pad| self.role(pad).is_ic() || self.role(pad).is_transistor())
-            else {
-                continue;
-            };
-            for coil in self.peers(switch, |role| role == Role::Inductor) {
-                bonds.push(loose([coil, switch], 3.0));
-                let steady = self.other_end(coil);
-                let near = steady
-                    .into_iter()
-                    .flat_map(|end| self.bypasses(end).into_iter().map(move |capacitor| [capacitor, end]));
-                let free = near
-                    .filter(|[capacitor, _]| bonds.iter().all(|bond| bond.pads[0].0 != capacitor.0))
-                    .take(3)
-                    .collect_vec();
-                for [capacitor, end] in free {
-                    bonds.push(Bond { pads: [capacitor, end], weight: 2.0, limit: DECOUPLING_GAP, decouples: false });
+    /// The pad that chops each switched node.
+    fn switches(&self) -> impl Iterator<Item = PadId> {
+        let nodes = self.members.iter().filter(|(net, _)| self.duty(net) == Duty::Switched);
+        nodes.filter_map(|(_, pads)| pads.iter().copied().find(|&pad| self.role(pad).is_ic() || self.role(pad).is_transistor()))
+    }
+
+    /// A converter's output capacitors belong at its inductor or diode, whichever chip they also feed.
+    fn output_capacitors(&self, bonds: &mut Vec<Bond>) {
+        for switch in self.switches() {
+            let outlets = self.peers(switch, |role| matches!(role, Role::Inductor | Role::Diode | Role::Schottky));
+            for outlet in outlets.into_iter().filter_map(|pad| self.other_end(pad)) {
+                let chip = &self.pieces[switch.0];
+                let feeds_chip = self.own(switch.0).filter(|&pad| self.net(pad) == self.net(outlet)).any(|pad| {
+                    chip.part.and_then(|part| part.pin(&self.pad(pad).number)).is_some_and(|pin| pin.role() == PinRole::Supply)
+                });
+                if feeds_chip || self.duty(self.net(outlet)) == Duty::Ground {
+                    continue;
+                }
+                let is_reservoir = |pad: &PadId| {
+                    let piece = &self.pieces[pad.0];
+                    piece.block() == chip.block() && piece.part.and_then(Part::capacitance).is_some_and(|value| value >= RESERVOIR)
+                };
+                for capacitor in self.bypasses(outlet).into_iter().filter(is_reservoir).sorted().take(2) {
+                    let limit = if self.pieces[capacitor.0].is_through_hole() { NO_LIMIT } else { DECOUPLING_GAP };
+                    bonds.push(Bond { pads: [capacitor, outlet], weight: 2.5, limit, decouples: false });
                     let ground = self.other_end(capacitor);
-                    bonds.extend(ground.and_then(|ground| {
-                        Some(loose([ground, self.own(switch.0).find(|&pad| self.net(pad) == self.net(ground))?], 0.7))
-                    }));
+                    let pin = ground.and_then(|ground| self.own(switch.0).find(|&pad| self.net(pad) == self.net(ground)));
+                    // In a boost converter this capacitor closes the hot loop.
+                    let weight = if self.role(outlet) == Role::Inductor { 0.7 } else { 3.0 };
+                    bonds.extend(ground.zip(pin).map(|pads| loose(pads.into(), weight)));
                 }
             }
+        }
+    }
+
+    /// The inductor and the diode sit at the switch. A buck's diode closes the hot loop at the input capacitor.
+    fn converters(&self, bonds: &mut Vec<Bond>) {
+        for switch in self.switches() {
+            bonds.extend(self.peers(switch, |role| role == Role::Inductor).into_iter().map(|coil| loose([coil, switch], 3.0)));
             for diode in self.peers(switch, |role| matches!(role, Role::Diode | Role::Schottky)) {
                 bonds.push(loose([diode, switch], 4.0));
                 let Some(far) = self.other_end(diode) else { continue };
@@ -176,12 +196,6 @@ impl<'a> Wiring<'a> {
                     let input = input.max_by(|a, b| a.weight.total_cmp(&b.weight)).map(|bond| bond.pads[0].0);
                     let ground = input.and_then(|input| self.own(input).find(|&pad| self.net(pad) == self.net(far)));
                     bonds.extend(ground.map(|ground| loose([far, ground], 3.0)));
-                } else if let Some(&output) = self.bypasses(far).first() {
-                    bonds.push(loose([output, far], 4.0));
-                    let grounds = self
-                        .other_end(output)
-                        .zip(self.own(switch.0).find(|&pad| self.duty(self.net(pad)) == Duty::Ground));
-                    bonds.extend(grounds.map(|(own, theirs)| loose([own, theirs], 3.0)));
                 }
             }
         }

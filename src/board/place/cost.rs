@@ -11,7 +11,7 @@ const ESCAPE_ROOM: f32 = 0.9;
 const FAN_OUT_ROOM: f32 = 6.0;
 const LABEL_ROOM: f32 = 3.0;
 const OVER_TRACKS: f32 = 6.0;
-const BLOCK: f32 = 0.2;
+const BLOCK: f32 = 0.35;
 const ON_BACK: f32 = 3.0;
 const IN_ROW: f32 = 1.0;
 const IN_LINE: f32 = 0.3;
@@ -116,6 +116,9 @@ impl State<'_> {
     /// Smaller is better, and so is a shape near a card's.
     pub fn outline_cost(&self) -> f32 {
         let (width, height) = (self.size.x, self.size.y);
+        if let copies @ 1.. = self.problem.site.abreast {
+            return 1.5 * (width * copies.min(3) as f32 + height) + 0.07 * width * height;
+        }
         let slender = (width.max(height) - 1.8 * width.min(height)).max(0.0);
         1.5 * (width + height) + 0.07 * width * height + 0.7 * slender + 0.2 * (height - width).max(0.0)
     }

@@ -136,6 +136,8 @@ pub struct Apart {
 pub struct Site {
     pub least: Mm2,
     pub most: Mm2,
+    /// How many copies of it will stand side by side, which makes its width count for more; 0 for a whole board.
+    pub abreast: usize,
     pub terrain: Option<Terrain>,
 }
 
