@@ -1,0 +1,58 @@
+//! Parts go where a person would put them.
+
+use itertools::Itertools;
+use pipeline::geometry::Point;
+use pipeline::kicad::board::{Board, Footprint};
+use serde_json::json;
+
+use super::{Design, margins, part};
+
+/// How far inside the board a point of the footprint's own drawing lies.
+fn depth(board: &Board, footprint: &Footprint, x: f64, y: f64) -> f64 {
+    let at = Point::from_mm(x, if footprint.back { -y } else { y }).rotated(footprint.degrees) + footprint.at;
+    margins(board, pipeline::geometry::Rect { min: at, max: at }).into_iter().fold(f64::MAX, f64::min)
+}
+
+fn printed(footprint: &Footprint) -> Vec<&str> {
+    footprint.graphics.iter().filter(|graphic| graphic.layer.ends_with("SilkS")).filter_map(|graphic| graphic.text.as_deref()).collect()
+}
+
+#[tokio::test]
+async fn sockets_open_at_the_edge_on_either_side() {
+    let design = Design::of(include_str!("circuits/ports.py")).await.with(json!({"on_back": ["CR2032", "USB"]}));
+    let (layout, board) = design.finished().await;
+    assert_eq!(design.violations(&layout).await, [""; 0]);
+    assert!(part(&board, "BT1").back && part(&board, "J4").back);
+    assert!(depth(&board, part(&board, "J4"), 0.0, 2.6875).abs() < 0.1, "the USB socket's own mark");
+    assert!(depth(&board, part(&board, "J3"), -5.54, 2.84 + 9.4).abs() < 0.1, "the D-sub's flange");
+    assert!(depth(&board, part(&board, "J2"), 6.0, 0.0) < 0.0, "the SMA's thread");
+}
+
+#[tokio::test]
+async fn an_antenna_is_at_the_edge_with_no_copper_under_it() {
+    let design = Design::of(include_str!("circuits/radio.py")).await;
+    let (layout, board) = design.finished().await;
+    assert_eq!(design.violations(&layout).await, [""; 0]);
+    let radio = part(&board, "U2");
+    assert!((0.0..0.6).contains(&depth(&board, radio, 0.0, -13.1)));
+    let under = Point::from_mm(0.0, -10.0).rotated(radio.degrees) + radio.at;
+    assert!(board.pours().flat_map(|zone| &zone.fills).all(|(_, fill)| !fill.contains(under)));
+    assert!(board.footprints.iter().all(|footprint| printed(footprint).contains(&&*footprint.reference)));
+    assert_eq!(printed(part(&board, "SW1")), ["SW1", "RESET"]);
+}
+
+#[tokio::test]
+async fn equal_channels_stand_in_an_even_row_with_labelled_terminals_and_insulated_contacts() {
+    let design = Design::of(include_str!("circuits/relays.py")).await;
+    let (layout, board) = design.finished().await;
+    assert_eq!(design.violations(&layout).await, [""; 0]);
+    let steps = |references: [&str; 4]| references.iter().map(|name| part(&board, name).at).tuple_windows().map(|(a, b)| b - a).collect_vec();
+    let (relays, transistors) = (steps(["K1", "K2", "K3", "K4"]), steps(["Q1", "Q2", "Q3", "Q4"]));
+    assert!(relays.iter().chain(&transistors).all_equal(), "{relays:?} {transistors:?}");
+
+    let terminal = part(&board, "LOAD 2");
+    assert!(depth(&board, terminal, 5.08, 4.6) < 1.5, "the wires' side");
+    assert_eq!(printed(terminal).into_iter().sorted().collect_vec(), ["COM2", "J4", "LOAD 2", "NC2", "NO2"]);
+    let contact = &terminal.pads[1].shapes[0];
+    assert!(board.pours().flat_map(|zone| &zone.fills).all(|(_, fill)| contact.gap(fill).mm() > 2.0));
+}
