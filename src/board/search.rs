@@ -200,6 +200,13 @@ impl Search {
         {
             finding.severity = Severity::Error;
         }
+        // The outline of a socket that reaches the edge is cut off there, as it has to be.
+        for finding in checked.iter_mut().filter(|finding| finding.code == "drc-silk-edge-clearance" && !finding.is_error()) {
+            let socket = |reference: &String| self.job.circuit.part(reference).is_some_and(|part| part.footprint.starts_with("Connector"));
+            if self.job.only.is_none() && finding.refs.iter().any(socket) {
+                finding.severity = Severity::Note;
+            }
+        }
         let unconnected =
             finished.report.violations.iter().filter(|violation| violation.kind == "unconnected_items").count();
         // A fault within one footprint, or between those that the user placed, would only come back.

@@ -153,11 +153,8 @@ impl Parts<'_> {
         if !family.iter().map(anchors).map(required).all_equal() {
             return Vec::new();
         }
-        let anchor = match anchors(&family[0]) {
-            Some(Anchor::Edge { required, .. }) => Anchor::Edge { facing: Some(Edge::Top), required, preferred: None },
-            _ => Anchor::Free,
-        };
-        let is_grid = anchor == Anchor::Free && family.len() > MOST_IN_ROW;
+        let at_edge = required(anchors(&family[0]));
+        let is_grid = at_edge.is_none() && family.len() > MOST_IN_ROW;
         let (problem, tile) = self.tile(family, if is_grid { 1 } else { family.len() });
         let longest = (0.85 * site.most.x.max(site.most.y)).min(LONGEST_ROW);
         let fitting = (longest / tile.size.x) as usize;
@@ -182,6 +179,8 @@ impl Parts<'_> {
             let all = |area: fn(&Body) -> Option<Area>| Area::around(seats.iter().filter_map(|seat| Some(seat.pose.area(area(&self.shapes[seat.piece].body)?))));
             let footing = Area::centred(Mm2::default(), size);
             let courtyard = all(|body| Some(body.courtyard)).unwrap_or(footing).union(footing.grown(-0.5));
+            // At this edge the channels read from left to right.
+            let preferred = Some(if backwards { Edge::Bottom } else { Edge::Top });
             let body = Body {
                 courtyard,
                 footing,
@@ -189,7 +188,7 @@ impl Parts<'_> {
                 escape: courtyard.grown(0.5).with_reach(Edge::Bottom, courtyard.bottom + 0.5 + 0.15 * channels.len() as f32),
                 fan_out: courtyard,
                 through: all(|body| body.through),
-                anchor,
+                anchor: at_edge.map_or(Anchor::Free, |required| Anchor::Edge { facing: Some(Edge::Top), required, preferred }),
                 kind: self.shapes.len() + family[0][0],
                 ..Body::default()
             };

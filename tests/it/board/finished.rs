@@ -81,7 +81,7 @@ async fn a_board_that_is_not_the_schematics_fails() {
 #[ignore = "takes minutes"]
 async fn every_sample_circuit_is_finished() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = ["tests/circuits/good", "tests/circuits/fixed", "tests/it/board/circuits", "data/reference"];
+    let folders = ["tests/circuits/good", "tests/circuits/fixed", "tests/circuits/layout", "data/reference"];
     let mut scripts: Vec<_> = folders.iter().flat_map(|folder| root.join(folder).read_dir().unwrap()).map(|entry| entry.unwrap().path()).collect();
     scripts.sort();
     for script in scripts {

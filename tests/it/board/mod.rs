@@ -9,7 +9,6 @@ mod update;
 
 use pipeline::assets::Assets;
 use pipeline::board::{self, Inputs, Intent, Layout, Settings, Step};
-use pipeline::catalog::Catalog;
 use pipeline::circuit::{Circuit, Severity};
 use pipeline::files::Files;
 use pipeline::geometry::{Nm, Rect};
@@ -19,6 +18,7 @@ use pipeline::kicad::library::Library;
 use pipeline::progress::Progress;
 use pipeline::schematic::{self, Drawing};
 
+use crate::catalog::catalog;
 use crate::support;
 
 const BOARD: &str = "test.kicad_pcb";
@@ -41,10 +41,6 @@ vin & passive("C", "1u") & gnd
 v3 & passive("C", "2u2") & gnd
 v3 & passive("R", "1k") & Part("Device", "LED", footprint="LED_SMD:LED_0603_1608Metric")["A", "K"] & gnd
 "#;
-
-async fn catalog() -> Catalog {
-    Catalog::open(&support::settings(), &support::sandbox(), &Progress::default()).await.unwrap()
-}
 
 struct Design {
     circuit: Circuit,

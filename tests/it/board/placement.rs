@@ -6,6 +6,7 @@ use pipeline::kicad::board::{Board, Footprint};
 use serde_json::json;
 
 use super::{Design, margins, part};
+use crate::support;
 
 /// How far inside the board a point of the footprint's own drawing lies.
 fn depth(board: &Board, footprint: &Footprint, x: f64, y: f64) -> f64 {
@@ -19,7 +20,7 @@ fn printed(footprint: &Footprint) -> Vec<&str> {
 
 #[tokio::test]
 async fn sockets_open_at_the_edge_on_either_side() {
-    let design = Design::of(include_str!("circuits/ports.py")).await.with(json!({"on_back": ["CR2032", "USB"]}));
+    let design = Design::of(&support::script("layout/ports.py")).await.with(json!({"on_back": ["CR2032", "USB"]}));
     let (layout, board) = design.finished().await;
     assert_eq!(design.violations(&layout).await, [""; 0]);
     assert!(part(&board, "BT1").back && part(&board, "J4").back);
@@ -30,7 +31,7 @@ async fn sockets_open_at_the_edge_on_either_side() {
 
 #[tokio::test]
 async fn an_antenna_is_at_the_edge_with_no_copper_under_it() {
-    let design = Design::of(include_str!("circuits/radio.py")).await;
+    let design = Design::of(&support::script("layout/radio.py")).await;
     let (layout, board) = design.finished().await;
     assert_eq!(design.violations(&layout).await, [""; 0]);
     let radio = part(&board, "U2");
@@ -43,7 +44,7 @@ async fn an_antenna_is_at_the_edge_with_no_copper_under_it() {
 
 #[tokio::test]
 async fn equal_channels_stand_in_an_even_row_with_labelled_terminals_and_insulated_contacts() {
-    let design = Design::of(include_str!("circuits/relays.py")).await;
+    let design = Design::of(&support::script("layout/relays.py")).await;
     let (layout, board) = design.finished().await;
     assert_eq!(design.violations(&layout).await, [""; 0]);
     let steps = |references: [&str; 4]| references.iter().map(|name| part(&board, name).at).tuple_windows().map(|(a, b)| b - a).collect_vec();
