@@ -9,15 +9,16 @@ use super::ties::Wiring;
 use super::{Figures, holes, nets};
 use crate::circuit::{Finding, Role};
 use crate::geometry::Nm;
-use crate::kicad::board::Board;
+use crate::kicad::board::{Board, Footprint};
 
 /// From a decoupling capacitor's pad to its pin, edge to edge.
 const DECOUPLING_LIMIT: Nm = Nm::from_mm(3.0);
+const START_AGAIN: &str = "change the board in KiCad, or delete its file to have it laid out afresh";
 const TOLERANCE_MM: f64 = 0.05;
 
 /// The footprints of `board` as pieces that stay where they are.
 pub fn standing<'a>(board: &Board, design: &Design<'a>) -> Vec<Piece<'a>> {
-    let piece = |land: &crate::kicad::board::Footprint| {
+    let piece = |land: &Footprint| {
         let part = design.circuit.part(&land.reference);
         Piece { part, role: part.map_or(Role::Mechanical, |part| part.role()), land: land.clone(), source: None }
     };
@@ -39,9 +40,13 @@ pub fn audit(board: &Board, design: &Design, is_new: impl Fn(&str) -> bool, find
                 format!("the board is {width} x {height} mm, but must be {bound} {} x {} mm", wanted.0, wanted.1);
             findings.push(
                 Finding::error("layout-size", message)
-                    .fix("choose smaller parts, allow parts on the back, or allow a larger board"),
+                    .fix(if pieces.iter().all(|piece| is_new(&piece.land.reference)) { "choose smaller parts, allow parts on the back, or allow a larger board" } else { START_AGAIN }),
             );
         }
+    }
+    if let Some(wanted) = intent.layers.filter(|&wanted| usize::from(wanted) != board.copper.len()) {
+        let message = format!("the board has {} copper layers, but must have {wanted}", board.copper.len());
+        findings.push(Finding::error("layout-layers", message).fix(START_AGAIN));
     }
     if let Some(wanted) = intent.holes {
         let fitting = pieces

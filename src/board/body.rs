@@ -10,7 +10,7 @@ use super::place::plane::{Area, Mm2};
 use super::place::problem::{Anchor, Body, Pad, Sides};
 use super::profile::Profile;
 use crate::circuit::Role;
-use crate::kicad::board::PadKind;
+use crate::kicad::board::Layers;
 
 /// From a courtyard to the board's edge.
 const EDGE_MARGIN: f32 = 0.5;
@@ -96,9 +96,11 @@ pub fn shape(
         fan_out = fan_out.with_reach(side, courtyard.reach(side) + (near * room).min(1.3));
     }
 
-    let holes = piece.land.pads.iter().filter(|pad| pad.kind != PadKind::Surface);
-    let through = Area::around(holes.map(|pad| local(pad.bounds().into()).grown(0.3)));
-    let margin = EDGE_MARGIN.max(profile.min_edge_clearance.mm() as f32 + 0.1);
+    let (other_side, other_courtyard) = if back { (Layers::FRONT, "F.CrtYd") } else { (Layers::BACK, "B.CrtYd") };
+    let leads = piece.land.pads.iter().filter(|pad| pad.hole.is_some() || pad.layers.meets(other_side));
+    let leads = leads.map(|pad| local(pad.bounds().into()).grown(0.3));
+    let through = Area::around(leads.chain(piece.land.bounds_on(other_courtyard).map(|area| local(area.into()).grown(0.02))));
+let margin = EDGE_MARGIN.max(profile.min_edge_clearance.mm() as f32 + 0.1);
     let mut body = Body {
         courtyard,
         footing: courtyard.grown(margin),

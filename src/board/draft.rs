@@ -1,13 +1,14 @@
 //! Placed boards that are ready to route: a new one, or an existing one with the parts that it lacked.
 
-use std::collections::BTreeSet;
+
 
 use itertools::Itertools;
 
 use super::blank::{self, Blank};
 use super::intent::MAX_SIDE_MM;
 use super::legend::Legend;
-use super::nets::{self, Classes, Nets};
+use super::classes::Classes;
+use super::nets::{self, Nets};
 use super::piece::{Design, Piece};
 use super::place::plane::{Mm2, mm2};
 use super::place::problem::Site;
@@ -109,7 +110,7 @@ impl<'a> Stock<'a> {
         scene: &Scene,
         placement: &Placement,
         origin: Mm2,
-        exchanged: &BTreeSet<String>,
+        existing: Option<&Synced>,
     ) -> Result<Draft> {
         let mut findings = scene.findings.clone();
         let crowded =
@@ -119,23 +120,22 @@ impl<'a> Stock<'a> {
             findings.push(
                 Finding::error("layout-no-room", message)
                     .refs(crowded)
-                    .fix("enlarge the outline, or move parts to make room"),
+                    .fix("enlarge the outline or move parts in KiCad, or delete the board's file to have it laid out afresh"),
             );
         }
-        let lettered = self
-            .pieces
-            .iter()
-            .enumerate()
-            .filter(|(_, piece)| piece.is_new() || exchanged.contains(&piece.land.reference));
-        let request = |(index, piece): (usize, &Piece)| silk::Request {
-            legend: Legend::of(piece),
-            reference: piece.land.reference.clone(),
-            room: scene.label_room(index, placement, origin),
+        let request = |(index, piece): (usize, &Piece)| {
+            let (reference, whole) = (&piece.land.reference, Legend::of(piece));
+            let legend = match existing.filter(|_| !piece.is_new()) {
+                Some(synced) if synced.repinned.contains(reference) => Legend { pins: whole.pins, ..Legend::default() },
+                Some(synced) if !synced.exchanged.contains(reference) => return None,
+                _ => whole,
+            };
+            Some(silk::Request { legend, reference: reference.clone(), room: scene.label_room(index, placement, origin) })
         };
-        let requests = lettered.map(request).collect_vec();
+        let requests = self.pieces.iter().enumerate().filter_map(request).collect_vec();
         let text = silk::letter(text, &requests, self.design.profile, &mut findings)?;
-        let is_new = |reference: &str| requests.iter().any(|request| request.reference == reference);
-        let figures = audit::audit(&Board::parse(&text)?, &self.design, is_new, &mut findings);
+        let is_new = |reference: &str| self.pieces.iter().any(|piece| piece.is_new() && piece.land.reference == reference);
+let figures = audit::audit(&Board::parse(&text)?, &self.design, is_new, &mut findings);
         Ok(Draft { text, findings, figures })
     }
 
@@ -157,7 +157,7 @@ impl<'a> Stock<'a> {
             let lands: Vec<_> = footprints.iter().map(|text| Footprint::parse(text)).try_collect()?;
             let bounds = Rect { min: origin.point(), max: origin.point() + placement.size.point() };
             let blank = Blank { name, bounds, round, layers, profile: self.design.profile, nets: &self.nets };
-            self.complete(&blank.text(&footprints, &lands), &scene, placement, origin, &BTreeSet::new())
+            self.complete(&blank.text(&footprints, &lands), &scene, placement, origin, None)
         };
         placements.iter().map(draft).collect()
     }
@@ -205,7 +205,7 @@ impl<'a> Stock<'a> {
                 Some(last) => patch.insert_after(last, &added),
                 None => patch.append(&root, &added),
             }
-            self.complete(&patch.apply(), &scene, placement, origin, &synced.exchanged)
+            self.complete(&patch.apply(), &scene, placement, origin, Some(synced))
         };
         placements.iter().take(if self.has_new_pieces() { usize::MAX } else { 1 }).map(draft).collect()
     }

@@ -4,6 +4,7 @@ mod audit;
 mod blank;
 mod body;
 mod channels;
+mod classes;
 mod draft;
 mod holes;
 mod intent;
@@ -30,7 +31,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use intent::{Apart, AtEdge, Current, Edge, Holes, Intent, Outline};
-pub use nets::width_for;
+pub use classes::width_for;
 pub use profile::Profile;
 use search::{Job, Search, blocking};
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::nets::{Class, Classes};
+use super::classes::{Class, Classes};
 use super::profile::Profile;
 use super::text_of;
 use crate::files::Files;

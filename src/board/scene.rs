@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::body::{self, Shaped};
 use super::legend::Legend;
-use super::nets::{Classes, Nets};
+use super::classes::Classes;
+use super::nets::Nets;
 use super::piece::{Design, Piece, named};
 use super::place::plane::{Area, Mm2, mm2};
 use super::place::problem::{Anchor, Apart, Problem, Sides, Site};

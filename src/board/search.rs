@@ -164,10 +164,12 @@ impl Search {
             let (faults, router_steps, layout) =
                 search.finish(sandbox, waiting.swap_remove(chosen).draft, &options).await?;
             let errors = layout.findings.iter().filter(|finding| finding.is_error()).count();
-            if best.as_ref().is_none_or(|(least, _)| (errors, faults) < *least) {
+            // Later attempts only ask for more room.
+let is_crowded = layout.findings.iter().any(|finding| finding.code == "layout-no-room");
+if best.as_ref().is_none_or(|(least, _)| (errors, faults) < *least) {
                 best = Some(((errors, faults), layout));
             }
-            let done = faults == 0 || is_last;
+            let done = faults == 0 || is_last || is_crowded;
             let stopped = was_late || router_steps.is_some() || !done && out_of_time();
             if done || stopped {
                 let (_, mut layout) = best.expect("one was just finished");
@@ -201,13 +203,14 @@ impl Search {
             finding.severity = Severity::Error;
         }
         // The outline of a socket that reaches the edge is cut off there, as it has to be.
-        for finding in checked.iter_mut().filter(|finding| finding.code == "drc-silk-edge-clearance" && !finding.is_error()) {
-            let socket = |reference: &String| self.job.circuit.part(reference).is_some_and(|part| part.footprint.starts_with("Connector"));
-            if self.job.only.is_none() && finding.refs.iter().any(socket) {
-                finding.severity = Severity::Note;
-            }
+        let is_socket = |reference: &String| self.job.circuit.part(reference).is_some_and(|part| part.footprint.starts_with("Connector"));
+        let is_clipped = |finding: &mut Finding| finding.code == "drc-silk-edge-clearance" && !finding.is_error() && finding.refs.iter().any(is_socket);
+        let clipped = checked.extract_if(.., is_clipped).flat_map(|finding| finding.refs).sorted().dedup().collect_vec();
+        if !clipped.is_empty() {
+            let message = format!("the board's edge cuts off the printed outline of {}, which KiCad warns of", clipped.join(", "));
+            checked.push(Finding::note("silk-at-edge", message).refs(clipped));
         }
-        let unconnected =
+let unconnected =
             finished.report.violations.iter().filter(|violation| violation.kind == "unconnected_items").count();
         // A fault within one footprint, or between those that the user placed, would only come back.
         let overlaps =

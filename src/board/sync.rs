@@ -9,7 +9,7 @@ use super::piece::{Design, Piece};
 use super::stamp::{self, Dialect, Spot, tidy};
 use super::{pairing, silk};
 use crate::circuit::Part;
-use crate::kicad::board::{Board, Footprint};
+use crate::kicad::board::{Board, Footprint, Pad};
 use crate::kicad::sexpr::{Node, Patch, Quoted};
 use crate::{Result, files};
 
@@ -21,6 +21,8 @@ pub struct Synced {
     pub missing: BTreeSet<String>,
     /// Parts whose footprint was exchanged where it stood, so that they need lettering again.
     pub exchanged: BTreeSet<String>,
+/// Connectors whose pins need naming again.
+pub repinned: BTreeSet<String>,
 }
 
 /// With `only`, no other part is added, removed or edited, except for its pads' nets.
@@ -32,7 +34,7 @@ pub fn sync(text: &str, design: &Design, only: Option<&BTreeSet<String>>) -> Res
         None => pairing::by_likeness(design, &board.footprints),
     };
     let in_scope = |reference: &str| only.is_none_or(|only| only.contains(reference));
-    let net_at = |part: &Part, pad: &crate::kicad::board::Pad| match design.net_of(part, &pad.number) {
+    let net_at = |part: &Part, pad: &Pad| match design.net_of(part, &pad.number) {
         // Each KiCad spells the net of an open pin a little differently.
         net if !in_scope(&part.reference)
             && (net.is_empty() || [net, &pad.net].iter().all(|net| net.starts_with("unconnected-("))) =>
@@ -65,7 +67,8 @@ pub fn sync(text: &str, design: &Design, only: Option<&BTreeSet<String>>) -> Res
     let references = design.circuit.parts.iter().map(|part| part.reference.clone());
     let (mut missing, mut exchanged) =
         (references.filter(|reference| in_scope(reference)).collect::<BTreeSet<_>>(), BTreeSet::new());
-    for (index, footprint) in board.footprints.iter().enumerate() {
+    let mut repinned = BTreeSet::new();
+for (index, footprint) in board.footprints.iter().enumerate() {
         let node = &root.args()[footprint.item];
         let Some(&part) = pairs.get(&index) else {
             let users_own = footprint.path.is_empty() || node.child("attr").is_some_and(|attr| attr.flag("board_only"));
@@ -94,12 +97,15 @@ pub fn sync(text: &str, design: &Design, only: Option<&BTreeSet<String>>) -> Res
                 (net, None) => patch.append(pad_node, &dialect.net(&net)),
             }
         }
-        rename_pins(node, footprint, part, &mut patch);
+        let rewired = footprint.pads.iter().any(|pad| net_at(part, pad) != pad.net);
+        if erase_stale_pin_names(node, footprint, part, rewired, &mut patch) {
+            repinned.insert(part.reference.clone());
+        }
         if in_scope(&part.reference) {
             describe(node, footprint, part, design, &mut patch);
         }
     }
-    Ok(Synced { text: patch.apply(), dialect, missing, exchanged })
+    Ok(Synced { text: patch.apply(), dialect, missing, exchanged, repinned })
 }
 
 /// The new footprint where the old one stood, if it fits there.
@@ -156,18 +162,20 @@ fn reword(node: &Node, index: usize, words: &str, patch: &mut Patch) {
     }
 }
 
-/// A pin's name on the silkscreen must not outlive its net.
-fn rename_pins(node: &Node, footprint: &Footprint, part: &Part, patch: &mut Patch) {
+/// Takes a connector's pin names off the silkscreen if they are no longer true, and tells whether it did.
+fn erase_stale_pin_names(node: &Node, footprint: &Footprint, part: &Part, rewired: bool, patch: &mut Patch) -> bool {
+    let printed = footprint.pads.iter().map(|pad| &pad.number).unique().filter_map(|number| {
+        let id = silk::pin_name_id(&footprint.uuid, number);
+        Some((number, node.children("fp_text").find(|text| has_id(text, &id))?))
+    });
+    let printed = printed.collect_vec();
     let piece = Piece { part: Some(part), role: part.role(), land: footprint.clone(), source: None };
     let names = Legend::of(&piece).pins;
-    for number in footprint.pads.iter().map(|pad| &pad.number).unique() {
-        let id = silk::pin_name_id(&footprint.uuid, number);
-        let Some(text) = node.children("fp_text").find(|text| has_id(text, &id)) else { continue };
-        match names.iter().find(|(pad, _)| pad == number) {
-            Some((_, name)) => reword(text, 1, name, patch),
-            None => patch.remove(text),
-        }
-    }
+    let is_true = |(number, text): &(&String, &Node)| text.text(1).is_some_and(|text| names.contains(&((*number).clone(), text.into())));
+    // While the nets stay, a name that differs is one that the user worded.
+    let stale = rewired && !printed.iter().all(is_true);
+printed.iter().filter(|_| stale).for_each(|(_, text)| patch.remove(text));
+    stale
 }
 
 /// Its fields, its flags and its link to the symbol.

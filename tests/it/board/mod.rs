@@ -17,6 +17,7 @@ use pipeline::kicad::cli::{self, DrcOptions};
 use pipeline::kicad::library::Library;
 use pipeline::progress::Progress;
 use pipeline::schematic::{self, Drawing};
+use tokio::sync::OnceCell;
 
 use crate::catalog::catalog;
 use crate::support;
@@ -72,10 +73,11 @@ impl Design {
         board::layout(&support::sandbox(), inputs, settings, &Assets::default(), &Progress::default()).await
     }
 
-    /// The layout, which must have no error.
+    /// The layout, which must have no error, and no warning from KiCad.
     async fn finished(&self) -> (Layout, Board) {
         let layout = self.try_layout().await.unwrap();
-        assert_eq!(codes(&layout, Severity::Error), [""; 0], "{:#?}", layout.findings);
+        let faults = layout.findings.iter().filter(|finding| finding.is_error() || finding.code.starts_with("drc-"));
+assert_eq!(faults.map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
         let board = Board::parse(layout.files.text(BOARD).unwrap()).unwrap();
         (layout, board)
     }
@@ -88,6 +90,12 @@ impl Design {
         let overhangs = |found: &cli::Violation| found.kind == "silk_edge_clearance" && found.refs.iter().any(|reference| reference.starts_with('J'));
         report.violations.iter().filter(|found| !overhangs(found)).map(|found| found.finding("drc").to_string()).collect()
     }
+}
+
+/// The board of [`SUPPLY`] with nothing asked of it.
+async fn compact_board() -> (Layout, Board) {
+    static SHARED: OnceCell<(Layout, Board)> = OnceCell::const_new();
+    SHARED.get_or_init(async || Design::of(SUPPLY).await.finished().await).await.clone()
 }
 
 fn codes(layout: &Layout, severity: Severity) -> Vec<&str> {

@@ -21,8 +21,7 @@ fn printed(footprint: &Footprint) -> Vec<&str> {
 #[tokio::test]
 async fn sockets_open_at_the_edge_on_either_side() {
     let design = Design::of(&support::script("layout/ports.py")).await.with(json!({"on_back": ["CR2032", "USB"]}));
-    let (layout, board) = design.finished().await;
-    assert_eq!(design.violations(&layout).await, [""; 0]);
+    let (_, board) = design.finished().await;
     assert!(part(&board, "BT1").back && part(&board, "J4").back);
     assert!(depth(&board, part(&board, "J4"), 0.0, 2.6875).abs() < 0.1, "the USB socket's own mark");
     assert!(depth(&board, part(&board, "J3"), -5.54, 2.84 + 9.4).abs() < 0.1, "the D-sub's flange");
@@ -32,8 +31,7 @@ async fn sockets_open_at_the_edge_on_either_side() {
 #[tokio::test]
 async fn an_antenna_is_at_the_edge_with_no_copper_under_it() {
     let design = Design::of(&support::script("layout/radio.py")).await;
-    let (layout, board) = design.finished().await;
-    assert_eq!(design.violations(&layout).await, [""; 0]);
+    let (_, board) = design.finished().await;
     let radio = part(&board, "U2");
     assert!((0.0..0.6).contains(&depth(&board, radio, 0.0, -13.1)));
     let under = Point::from_mm(0.0, -10.0).rotated(radio.degrees) + radio.at;
@@ -45,8 +43,7 @@ async fn an_antenna_is_at_the_edge_with_no_copper_under_it() {
 #[tokio::test]
 async fn equal_channels_stand_in_an_even_row_with_labelled_terminals_and_insulated_contacts() {
     let design = Design::of(&support::script("layout/relays.py")).await;
-    let (layout, board) = design.finished().await;
-    assert_eq!(design.violations(&layout).await, [""; 0]);
+    let (_, board) = design.finished().await;
     let steps = |references: [&str; 4]| references.iter().map(|name| part(&board, name).at).tuple_windows().map(|(a, b)| b - a).collect_vec();
     let (relays, transistors) = (steps(["K1", "K2", "K3", "K4"]), steps(["Q1", "Q2", "Q3", "Q4"]));
     assert!(relays.iter().chain(&transistors).all_equal(), "{relays:?} {transistors:?}");
