@@ -38,10 +38,13 @@ pub fn audit(board: &Board, design: &Design, is_new: impl Fn(&str) -> bool, find
             let bound = if outline.exact { "exactly" } else { "at most" };
             let message =
                 format!("the board is {width} x {height} mm, but must be {bound} {} x {} mm", wanted.0, wanted.1);
-            findings.push(
-                Finding::error("layout-size", message)
-                    .fix(if pieces.iter().all(|piece| is_new(&piece.land.reference)) { "choose smaller parts, allow parts on the back, or allow a larger board" } else { START_AGAIN }),
-            );
+            findings.push(Finding::error("layout-size", message).fix(
+                if pieces.iter().all(|piece| is_new(&piece.land.reference)) {
+                    "choose smaller parts, allow parts on the back, or allow a larger board"
+                } else {
+                    START_AGAIN
+                },
+            ));
         }
     }
     if let Some(wanted) = intent.layers.filter(|&wanted| usize::from(wanted) != board.copper.len()) {

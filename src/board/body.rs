@@ -99,8 +99,9 @@ pub fn shape(
     let (other_side, other_courtyard) = if back { (Layers::FRONT, "F.CrtYd") } else { (Layers::BACK, "B.CrtYd") };
     let leads = piece.land.pads.iter().filter(|pad| pad.hole.is_some() || pad.layers.meets(other_side));
     let leads = leads.map(|pad| local(pad.bounds().into()).grown(0.3));
-    let through = Area::around(leads.chain(piece.land.bounds_on(other_courtyard).map(|area| local(area.into()).grown(0.02))));
-let margin = EDGE_MARGIN.max(profile.min_edge_clearance.mm() as f32 + 0.1);
+    let through =
+        Area::around(leads.chain(piece.land.bounds_on(other_courtyard).map(|area| local(area.into()).grown(0.02))));
+    let margin = EDGE_MARGIN.max(profile.min_edge_clearance.mm() as f32 + 0.1);
     let mut body = Body {
         courtyard,
         footing: courtyard.grown(margin),

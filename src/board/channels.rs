@@ -26,28 +26,32 @@ pub fn families(wiring: &Wiring, bonds: &[Bond], free: impl Fn(usize) -> bool) -
 
     let mut joined = UnionFind::new(pieces.len());
     let own_nets = wiring.members.iter().filter(|(net, _)| !matches!(wiring.duty(net), Duty::Ground | Duty::Rail));
-    let own_nets = own_nets.map(|(_, pads)| pads.iter().map(|(piece, _)| *piece).filter(|&piece| repeating[piece]).collect_vec());
+    let own_nets =
+        own_nets.map(|(_, pads)| pads.iter().map(|(piece, _)| *piece).filter(|&piece| repeating[piece]).collect_vec());
     // A net that visits several blocks is a bus.
     for on_net in own_nets.filter(|on_net| on_net.iter().map(|&piece| pieces[piece].block()).all_equal()) {
         for (&a, &b) in on_net.iter().tuple_windows() {
             joined.union(a, b);
         }
     }
-    let tight = bonds.iter().filter(|bond| bond.weight > 1.0).map(|bond| bond.pads.map(|(piece, _)| piece)).collect_vec();
+    let tight =
+        bonds.iter().filter(|bond| bond.weight > 1.0).map(|bond| bond.pads.map(|(piece, _)| piece)).collect_vec();
     for &[a, b] in tight.iter().filter(|pair| pair.iter().all(|&piece| repeating[piece])) {
         joined.union(a, b);
     }
     let is_held = |channel: &[usize]| tight.iter().any(|[a, b]| channel.contains(a) != channel.contains(b));
 
     let colours = colours(wiring, &joined.clone().into_labeling());
-    let channels = all.clone().filter(|&piece| repeating[piece]).into_group_map_by(|&piece| joined.find(piece)).into_values();
+    let channels =
+        all.clone().filter(|&piece| repeating[piece]).into_group_map_by(|&piece| joined.find(piece)).into_values();
     let channels = channels.filter(|channel| (2..=MOST_PARTS).contains(&channel.len()) && !is_held(channel));
     let mut by_form = BTreeMap::<_, Family>::new();
     for mut channel in channels.sorted() {
         channel.sort_by_key(|&piece| colours[piece]);
         by_form.entry(channel.iter().map(|&piece| colours[piece]).collect_vec()).or_default().push(channel);
     }
-    let is_handled = |piece: usize| matches!(pieces[piece].role, Role::Led | Role::Switch | Role::Potentiometer | Role::Relay);
+    let is_handled =
+        |piece: usize| matches!(pieces[piece].role, Role::Led | Role::Switch | Role::Potentiometer | Role::Relay);
     let is_worth_a_row = |family: &Family| {
         let connectors = family[0].iter().filter(|&&piece| pieces[piece].takes_cable()).count();
         let seen = connectors == 1 && family[0].len() > 2 || family[0].iter().any(|&piece| is_handled(piece));
@@ -74,7 +78,8 @@ fn colours(wiring: &Wiring, channel_of: &[usize]) -> Vec<usize> {
         let distinct = keys.iter().cloned().sorted().dedup().collect_vec();
         keys.iter().map(|key| distinct.partition_point(|other| other < key)).collect()
     }
-    let mut colours = ranked(wiring.pieces.iter().map(|piece| (piece.part.map(|part| &part.symbol), &piece.land.id)).collect());
+    let mut colours =
+        ranked(wiring.pieces.iter().map(|piece| (piece.part.map(|part| &part.symbol), &piece.land.id)).collect());
     for _ in 0..3 {
         let surroundings = |piece: usize| {
             let pads = wiring.pads[piece].iter().map(|pad| {

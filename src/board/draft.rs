@@ -1,13 +1,11 @@
 //! Placed boards that are ready to route: a new one, or an existing one with the parts that it lacked.
 
-
-
 use itertools::Itertools;
 
 use super::blank::{self, Blank};
+use super::classes::Classes;
 use super::intent::MAX_SIDE_MM;
 use super::legend::Legend;
-use super::classes::Classes;
 use super::nets::{self, Nets};
 use super::piece::{Design, Piece};
 use super::place::plane::{Mm2, mm2};
@@ -117,11 +115,9 @@ impl<'a> Stock<'a> {
             scene.crowded(placement).into_iter().map(|piece| &self.pieces[piece].land.reference).collect_vec();
         if !crowded.is_empty() {
             let message = format!("the board has no room for {}", crowded.iter().join(", "));
-            findings.push(
-                Finding::error("layout-no-room", message)
-                    .refs(crowded)
-                    .fix("enlarge the outline or move parts in KiCad, or delete the board's file to have it laid out afresh"),
-            );
+            findings.push(Finding::error("layout-no-room", message).refs(crowded).fix(
+                "enlarge the outline or move parts in KiCad, or delete the board's file to have it laid out afresh",
+            ));
         }
         let request = |(index, piece): (usize, &Piece)| {
             let (reference, whole) = (&piece.land.reference, Legend::of(piece));
@@ -130,20 +126,28 @@ impl<'a> Stock<'a> {
                 Some(synced) if !synced.exchanged.contains(reference) => return None,
                 _ => whole,
             };
-            Some(silk::Request { legend, reference: reference.clone(), room: scene.label_room(index, placement, origin) })
+            Some(silk::Request {
+                legend,
+                reference: reference.clone(),
+                room: scene.label_room(index, placement, origin),
+            })
         };
         let requests = self.pieces.iter().enumerate().filter_map(request).collect_vec();
         let text = silk::letter(text, &requests, self.design.profile, &mut findings)?;
-        let is_new = |reference: &str| self.pieces.iter().any(|piece| piece.is_new() && piece.land.reference == reference);
-let figures = audit::audit(&Board::parse(&text)?, &self.design, is_new, &mut findings);
+        let is_new =
+            |reference: &str| self.pieces.iter().any(|piece| piece.is_new() && piece.land.reference == reference);
+        let figures = audit::audit(&Board::parse(&text)?, &self.design, is_new, &mut findings);
         Ok(Draft { text, findings, figures })
     }
 
     /// New boards, the most promising first. If the parts cannot fit the outline, these are the boards that they need.
     pub fn fresh(&self, name: &str, attempt: usize, seed: u64) -> Result<Vec<Draft>> {
         let intent = self.design.intent;
-        let unlimited =
-            Site { least: mm2(SMALLEST_SIDE, SMALLEST_SIDE), most: mm2(1.0, 1.0) * MAX_SIDE_MM as f32, ..Site::default() };
+        let unlimited = Site {
+            least: mm2(SMALLEST_SIDE, SMALLEST_SIDE),
+            most: mm2(1.0, 1.0) * MAX_SIDE_MM as f32,
+            ..Site::default()
+        };
         let limited = intent.outline.map(|outline| site::within(outline, unlimited.least));
         let arrange = |site: &Site| self.arrange(site, Mm2::default(), ROOM[attempt], intent.back_side, seed);
         let fitted = limited.as_ref().map(arrange).filter(|(_, placements)| placements[0].crowded.is_empty());

@@ -48,7 +48,11 @@ impl Legend {
     pub fn pin_depth(&self, piece: &Piece, profile: &Profile) -> f32 {
         let pitches = piece.copper().array_combinations().map(|[a, b]| a.at.distance(b.at).mm() as f32);
         let longest = self.longest_pin_name(profile);
-        if longest + 0.4 < pitches.fold(f32::MAX, f32::min) { longest.min(silk::text_size("_", profile).y) } else { longest }
+        if longest + 0.4 < pitches.fold(f32::MAX, f32::min) {
+            longest.min(silk::text_size("_", profile).y)
+        } else {
+            longest
+        }
     }
 }
 

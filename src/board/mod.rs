@@ -30,8 +30,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use intent::{Apart, AtEdge, Current, Edge, Holes, Intent, Outline};
 pub use classes::width_for;
+pub use intent::{Apart, AtEdge, Current, Edge, Holes, Intent, Outline};
 pub use profile::Profile;
 use search::{Job, Search, blocking};
 

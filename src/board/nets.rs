@@ -85,21 +85,27 @@ pub fn survey(design: &Design, findings: &mut Vec<Finding>) -> Nets {
         let switches_load = has(&|role, _| matches!(role, Role::Connector | Role::Motor))
             && pins.iter().any(|pin| role(pin).is_transistor() && ["D", "C"].iter().any(|name| pin.pin.is_named(name)))
             && !has(&|role, _| role == Role::Resistor);
-        let assumed = contact || switches_load || pins.iter().any(|pin| pin.part.footprint.starts_with("TerminalBlock"));
-        let amps = analysis.current(name).map_or(0.0, |current| current.0).max(if assumed { UNKNOWN_LOAD } else { 0.0 });
-nets.insert(name, Net { duty, amps, pins: pins.len(), insulation });
+        let assumed =
+            contact || switches_load || pins.iter().any(|pin| pin.part.footprint.starts_with("TerminalBlock"));
+        let amps =
+            analysis.current(name).map_or(0.0, |current| current.0).max(if assumed { UNKNOWN_LOAD } else { 0.0 });
+        nets.insert(name, Net { duty, amps, pins: pins.len(), insulation });
     }
 
     // What leaves by a power connector is unknown, so it is taken to be all that the regulator can give.
-    let is_outlet = |pin: &Terminal| role(pin) == Role::Connector && (pin.part.pins.len() <= 3 || pin.part.symbol.contains("USB"));
+    let is_outlet =
+        |pin: &Terminal| role(pin) == Role::Connector && (pin.part.pins.len() <= 3 || pin.part.symbol.contains("USB"));
     for (regulator, output) in regulators.iter().filter_map(|regulator| Some((regulator, regulator.output?))) {
         let rated = analysis.fact(regulator.part, FactKind::MaxCurrent).map(|fact| Amps(fact.value));
-        if let Some(rated) = rated.or(Amps::find(&regulator.part.description)).filter(|_| members[output].iter().any(is_outlet)) {
+        if let Some(rated) =
+            rated.or(Amps::find(&regulator.part.description)).filter(|_| members[output].iter().any(is_outlet))
+        {
             // A boost converter is rated by its switch, which carries the input current.
-            nets.entry(output).and_modify(|net| net.amps = net.amps.max(rated.0.min(5.0) / step_up(regulator, &analysis)));
+            nets.entry(output)
+                .and_modify(|net| net.amps = net.amps.max(rated.0.min(5.0) / step_up(regulator, &analysis)));
         }
     }
-let mut stated = Vec::new();
+    let mut stated = Vec::new();
     for current in &design.intent.currents {
         let plain = |name: &str| name.trim().trim_start_matches('+').to_uppercase();
         match nets.iter_mut().find(|(name, _)| plain(name) == plain(&current.net)) {
@@ -124,25 +130,34 @@ let mut stated = Vec::new();
 fn step_up(regulator: &Regulator, analysis: &Analysis) -> f64 {
     let voltages = [regulator.input, regulator.output].map(|net| analysis.voltage(net?));
     match voltages {
-        [Some(input), Some(output)] if regulator.topology == Topology::Boost => (output.max.0 / input.min.0.max(0.5)).max(1.0),
+        [Some(input), Some(output)] if regulator.topology == Topology::Boost => {
+            (output.max.0 / input.min.0.max(0.5)).max(1.0)
+        }
         _ => 1.0,
     }
 }
 
 /// From which net to which a current goes on, and by what factor: through parts in series, back from a regulator's
 /// output, and from a motor driver's supply to its outputs.
-fn paths<'a>(analysis: &Analysis<'a>, regulators: &[Regulator<'a>], nets: &BTreeMap<&str, Net>) -> Vec<(&'a str, &'a str, f64)> {
+fn paths<'a>(
+    analysis: &Analysis<'a>,
+    regulators: &[Regulator<'a>],
+    nets: &BTreeMap<&str, Net>,
+) -> Vec<(&'a str, &'a str, f64)> {
     let mut paths = Vec::new();
     for regulator in regulators {
-        let feeds = regulator.output.into_iter().cartesian_product([regulator.input, regulator.switch].into_iter().flatten());
+        let feeds =
+            regulator.output.into_iter().cartesian_product([regulator.input, regulator.switch].into_iter().flatten());
         paths.extend(feeds.map(|(output, feed)| (output, feed, step_up(regulator, analysis))));
     }
     // A boost converter's diode would lead the input current round to the output again.
-    let own_switch = |net: &str| regulators.iter().any(|regulator| regulator.switch == Some(net) && regulator.output.is_some());
+    let own_switch =
+        |net: &str| regulators.iter().any(|regulator| regulator.switch == Some(net) && regulator.output.is_some());
     for part in &analysis.circuit.parts {
         let on = |test: &dyn Fn(&Pin, &Net) -> bool| {
             let own = part.pins.iter().filter_map(|pin| Some((pin, pin.net.as_deref()?)));
-            let own = own.filter(|(pin, net)| nets[net].duty != Duty::Ground && !own_switch(net) && test(pin, &nets[net]));
+            let own =
+                own.filter(|(pin, net)| nets[net].duty != Duty::Ground && !own_switch(net) && test(pin, &nets[net]));
             own.map(|(_, net)| net).unique().collect_vec()
         };
         let series = match part.role() {
@@ -150,7 +165,9 @@ fn paths<'a>(analysis: &Analysis<'a>, regulators: &[Regulator<'a>], nets: &BTree
             Role::Diode | Role::Schottky => on(&|_, net| net.duty != Duty::Signal || net.pins == 2),
             Role::Resistor if part.resistance().is_some_and(|value| value.0 < 0.5) => on(&|_, _| true),
             Role::Nmos | Role::Pmos => on(&|pin, _| !pin.is_named("G")),
-            _ if part.library() == "Driver_Motor" => on(&|pin, _| pin.plain_name().contains("OUT") || pin.is_named("VM")),
+            _ if part.library() == "Driver_Motor" => {
+                on(&|pin, _| pin.plain_name().contains("OUT") || pin.is_named("VM"))
+            }
             _ => Vec::new(),
         };
         paths.extend(series.iter().cartesian_product(&series).map(|(from, to)| (*from, *to, 1.0)));

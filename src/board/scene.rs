@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::body::{self, Shaped};
-use super::legend::Legend;
 use super::classes::Classes;
+use super::legend::Legend;
 use super::nets::Nets;
 use super::piece::{Design, Piece, named};
 use super::place::plane::{Area, Mm2, mm2};

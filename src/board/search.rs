@@ -165,8 +165,8 @@ impl Search {
                 search.finish(sandbox, waiting.swap_remove(chosen).draft, &options).await?;
             let errors = layout.findings.iter().filter(|finding| finding.is_error()).count();
             // Later attempts only ask for more room.
-let is_crowded = layout.findings.iter().any(|finding| finding.code == "layout-no-room");
-if best.as_ref().is_none_or(|(least, _)| (errors, faults) < *least) {
+            let is_crowded = layout.findings.iter().any(|finding| finding.code == "layout-no-room");
+            if best.as_ref().is_none_or(|(least, _)| (errors, faults) < *least) {
                 best = Some(((errors, faults), layout));
             }
             let done = faults == 0 || is_last || is_crowded;
@@ -203,14 +203,26 @@ if best.as_ref().is_none_or(|(least, _)| (errors, faults) < *least) {
             finding.severity = Severity::Error;
         }
         // The outline of a socket that reaches the edge is cut off there, as it has to be.
-        let is_socket = |reference: &String| self.job.circuit.part(reference).is_some_and(|part| part.footprint.starts_with("Connector"));
-        let is_clipped = |finding: &mut Finding| finding.code == "drc-silk-edge-clearance" && !finding.is_error() && finding.refs.iter().any(is_socket);
-        let clipped = checked.extract_if(.., is_clipped).flat_map(|finding| finding.refs).sorted().dedup().collect_vec();
+        let is_socket = |reference: &String| {
+            self.job.circuit.part(reference).is_some_and(|part| part.footprint.starts_with("Connector"))
+        };
+        let is_clipped = |finding: &mut Finding| {
+            finding.code == "drc-silk-edge-clearance" && !finding.is_error() && finding.refs.iter().any(is_socket)
+        };
+        let clipped =
+            checked.extract_if(.., is_clipped).flat_map(|finding| finding.refs).sorted().dedup().collect_vec();
         if !clipped.is_empty() {
-            let message = format!("the board's edge cuts off the printed outline of {}, which KiCad warns of", clipped.join(", "));
+            let message = format!(
+                "the board's edge cuts off the printed outline of {}, which KiCad warns of",
+                clipped.join(", ")
+            );
             checked.push(Finding::note("silk-at-edge", message).refs(clipped));
         }
-let unconnected =
+        // What is open or in error is in KiCad's report already.
+        checked.extend(
+            finished.findings().into_iter().filter(|finding| !finding.is_error() && finding.code != "check-incomplete"),
+        );
+        let unconnected =
             finished.report.violations.iter().filter(|violation| violation.kind == "unconnected_items").count();
         // A fault within one footprint, or between those that the user placed, would only come back.
         let overlaps =

@@ -75,7 +75,8 @@ impl Surface {
             let drawn = board.all_graphics().filter(|graphic| graphic.layer == silk || graphic.mask.meets(side));
             taken.extend(drawn.flat_map(|graphic| &graphic.shapes).map(|shape| Area::from(shape.bounds()).grown(0.05)));
         }
-        let parts = [false, true].map(|back| board.footprints.iter().filter(|own| own.back == back).map(outline).collect());
+        let parts =
+            [false, true].map(|back| board.footprints.iter().filter(|own| own.back == back).map(outline).collect());
         Self { taken, parts, edges: board.edges().collect() }
     }
 
@@ -96,7 +97,10 @@ impl Surface {
     /// The free place nearest to `part` for a text of `size`. `reserved` is room that others were promised.
     fn find(&self, part: Area, back: bool, size: Mm2, room: Option<Area>, reserved: &[Area]) -> Option<Place> {
         let depth = room.map_or(0.0, |room| room.size().x.min(room.size().y));
-        let others = self.parts[usize::from(back)].iter().filter(|other| !other.meets(&part) && other.gap(&part) < 12.0).collect_vec();
+        let others = self.parts[usize::from(back)]
+            .iter()
+            .filter(|other| !other.meets(&part) && other.gap(&part) < 12.0)
+            .collect_vec();
         let mut candidates = Vec::new();
         for (side, upright) in iproduct!(Edge::ALL, [false, true]) {
             let size = if upright { mm2(size.y, size.x) } else { size };
@@ -110,7 +114,8 @@ impl Surface {
                 let off_centre = slide.abs() / half.dot(along);
                 let promised = room.is_some_and(|room| area.excess(&room.grown(0.25)) == 0.0);
                 let misleads = others.iter().any(|other| other.gap(&area) < gap + 0.15);
-                let cost = gap + 1.5 * off_centre + 0.4 * f32::from(upright) + 1.2 * f32::from(misleads) - 1.5 * f32::from(promised);
+                let cost = gap + 1.5 * off_centre + 0.4 * f32::from(upright) + 1.2 * f32::from(misleads)
+                    - 1.5 * f32::from(promised);
                 if promised || gap <= FARTHEST {
                     candidates.push((
                         cost + 2.0 * f32::from(reserved.iter().any(|other| other.shared(&area) > 0.1)),
@@ -149,7 +154,8 @@ impl Surface {
                 let size = if upright { mm2(size.y, size.x) } else { size };
                 // The names of a second row stand beyond those of the first.
                 let behind = pins.reach(side) - pad.centre().dot(outward) > 1.0;
-                let distance = start.reach(side) + gap + f32::from(behind) * (legend.longest_pin_name(profile) + WORD_GAP);
+                let distance =
+                    start.reach(side) + gap + f32::from(behind) * (legend.longest_pin_name(profile) + WORD_GAP);
                 let centre =
                     pad.centre() + outward * (distance + size.dot(outward).abs() / 2.0 - pad.centre().dot(outward));
                 Place { area: Area::centred(centre, size), upright, back }

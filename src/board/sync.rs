@@ -21,8 +21,8 @@ pub struct Synced {
     pub missing: BTreeSet<String>,
     /// Parts whose footprint was exchanged where it stood, so that they need lettering again.
     pub exchanged: BTreeSet<String>,
-/// Connectors whose pins need naming again.
-pub repinned: BTreeSet<String>,
+    /// Connectors whose pins need naming again.
+    pub repinned: BTreeSet<String>,
 }
 
 /// With `only`, no other part is added, removed or edited, except for its pads' nets.
@@ -68,7 +68,7 @@ pub fn sync(text: &str, design: &Design, only: Option<&BTreeSet<String>>) -> Res
     let (mut missing, mut exchanged) =
         (references.filter(|reference| in_scope(reference)).collect::<BTreeSet<_>>(), BTreeSet::new());
     let mut repinned = BTreeSet::new();
-for (index, footprint) in board.footprints.iter().enumerate() {
+    for (index, footprint) in board.footprints.iter().enumerate() {
         let node = &root.args()[footprint.item];
         let Some(&part) = pairs.get(&index) else {
             let users_own = footprint.path.is_empty() || node.child("attr").is_some_and(|attr| attr.flag("board_only"));
@@ -171,10 +171,12 @@ fn erase_stale_pin_names(node: &Node, footprint: &Footprint, part: &Part, rewire
     let printed = printed.collect_vec();
     let piece = Piece { part: Some(part), role: part.role(), land: footprint.clone(), source: None };
     let names = Legend::of(&piece).pins;
-    let is_true = |(number, text): &(&String, &Node)| text.text(1).is_some_and(|text| names.contains(&((*number).clone(), text.into())));
+    let is_true = |(number, text): &(&String, &Node)| {
+        text.text(1).is_some_and(|text| names.contains(&((*number).clone(), text.into())))
+    };
     // While the nets stay, a name that differs is one that the user worded.
     let stale = rewired && !printed.iter().all(is_true);
-printed.iter().filter(|_| stale).for_each(|(_, text)| patch.remove(text));
+    printed.iter().filter(|_| stale).for_each(|(_, text)| patch.remove(text));
     stale
 }
 

@@ -150,7 +150,9 @@ impl<'a> Wiring<'a> {
     /// The pad that chops each switched node.
     fn switches(&self) -> impl Iterator<Item = PadId> {
         let nodes = self.members.iter().filter(|(net, _)| self.duty(net) == Duty::Switched);
-        nodes.filter_map(|(_, pads)| pads.iter().copied().find(|&pad| self.role(pad).is_ic() || self.role(pad).is_transistor()))
+        nodes.filter_map(|(_, pads)| {
+            pads.iter().copied().find(|&pad| self.role(pad).is_ic() || self.role(pad).is_transistor())
+        })
     }
 
     /// A converter's output capacitors belong at its inductor or diode, whichever chip they also feed.
@@ -160,20 +162,24 @@ impl<'a> Wiring<'a> {
             for outlet in outlets.into_iter().filter_map(|pad| self.other_end(pad)) {
                 let chip = &self.pieces[switch.0];
                 let feeds_chip = self.own(switch.0).filter(|&pad| self.net(pad) == self.net(outlet)).any(|pad| {
-                    chip.part.and_then(|part| part.pin(&self.pad(pad).number)).is_some_and(|pin| pin.role() == PinRole::Supply)
+                    chip.part
+                        .and_then(|part| part.pin(&self.pad(pad).number))
+                        .is_some_and(|pin| pin.role() == PinRole::Supply)
                 });
                 if feeds_chip || self.duty(self.net(outlet)) == Duty::Ground {
                     continue;
                 }
                 let is_reservoir = |pad: &PadId| {
                     let piece = &self.pieces[pad.0];
-                    piece.block() == chip.block() && piece.part.and_then(Part::capacitance).is_some_and(|value| value >= RESERVOIR)
+                    piece.block() == chip.block()
+                        && piece.part.and_then(Part::capacitance).is_some_and(|value| value >= RESERVOIR)
                 };
                 for capacitor in self.bypasses(outlet).into_iter().filter(is_reservoir).sorted().take(2) {
                     let limit = if self.pieces[capacitor.0].is_through_hole() { NO_LIMIT } else { DECOUPLING_GAP };
                     bonds.push(Bond { pads: [capacitor, outlet], weight: 2.5, limit, decouples: false });
                     let ground = self.other_end(capacitor);
-                    let pin = ground.and_then(|ground| self.own(switch.0).find(|&pad| self.net(pad) == self.net(ground)));
+                    let pin =
+                        ground.and_then(|ground| self.own(switch.0).find(|&pad| self.net(pad) == self.net(ground)));
                     // In a boost converter this capacitor closes the hot loop.
                     let weight = if self.role(outlet) == Role::Inductor { 0.7 } else { 3.0 };
                     bonds.extend(ground.zip(pin).map(|pads| loose(pads.into(), weight)));
@@ -185,7 +191,9 @@ impl<'a> Wiring<'a> {
     /// The inductor and the diode sit at the switch. A buck's diode closes the hot loop at the input capacitor.
     fn converters(&self, bonds: &mut Vec<Bond>) {
         for switch in self.switches() {
-            bonds.extend(self.peers(switch, |role| role == Role::Inductor).into_iter().map(|coil| loose([coil, switch], 3.0)));
+            bonds.extend(
+                self.peers(switch, |role| role == Role::Inductor).into_iter().map(|coil| loose([coil, switch], 3.0)),
+            );
             for diode in self.peers(switch, |role| matches!(role, Role::Diode | Role::Schottky)) {
                 bonds.push(loose([diode, switch], 4.0));
                 let Some(far) = self.other_end(diode) else { continue };

@@ -47,7 +47,10 @@ impl Parts<'_> {
     pub fn units(&self, site: &Site, in_rows: bool) -> Vec<Unit> {
         let free = |piece: usize| {
             let body = &self.shapes[piece].body;
-            in_rows && body.keep_out.is_none() && body.sides != Sides::Back && matches!(body.anchor, Anchor::Free | Anchor::Edge { .. })
+            in_rows
+                && body.keep_out.is_none()
+                && body.sides != Sides::Back
+                && matches!(body.anchor, Anchor::Free | Anchor::Edge { .. })
         };
         let families = channels::families(self.wiring, self.bonds, free);
         let mut units = families.iter().flat_map(|family| self.rows(family, site)).collect_vec();
@@ -58,7 +61,8 @@ impl Parts<'_> {
 
     /// The problem of placing `units`, which need not hold every piece.
     pub fn problem(&self, units: &[Unit], site: Site) -> Problem {
-        let mut problem = Problem { site, bodies: units.iter().map(|unit| unit.body.clone()).collect(), ..Problem::default() };
+        let mut problem =
+            Problem { site, bodies: units.iter().map(|unit| unit.body.clone()).collect(), ..Problem::default() };
         let mut homes = vec![None; self.shapes.len()];
         for (body, unit) in units.iter().enumerate() {
             for Seat { piece, pose, .. } in &unit.seats {
@@ -73,7 +77,9 @@ impl Parts<'_> {
         }
         let pad = |&(piece, index): &PadId| homes[piece].map(|(_, first)| first + index);
         for bond in self.bonds {
-            let pads = pad(&bond.pads[0]).zip(pad(&bond.pads[1])).filter(|&(a, b)| problem.pads[a].body != problem.pads[b].body);
+            let pads = pad(&bond.pads[0])
+                .zip(pad(&bond.pads[1]))
+                .filter(|&(a, b)| problem.pads[a].body != problem.pads[b].body);
             // A row cannot come near all the pins that it serves, and should not try.
             let pads = pads.filter(|&(a, _)| units[problem.pads[a].body].seats.len() == 1);
             problem.ties.extend(pads.map(|pads| Tie { pads: pads.into(), weight: bond.weight, limit: bond.limit }));
@@ -91,7 +97,8 @@ impl Parts<'_> {
         let heavy = self.wiring.nets.get(name).map_or(0.0, |net| (net.amps as f32 * 0.4).min(2.0));
         let is_sensitive = |&(piece, index): &PadId| {
             let (number, piece) = (&self.wiring.pads[piece][index].number, &self.wiring.pieces[piece]);
-            let is_feedback = || piece.part.and_then(|part| part.pin(number)).is_some_and(|pin| pin.role() == PinRole::Feedback);
+            let is_feedback =
+                || piece.part.and_then(|part| part.pin(number)).is_some_and(|pin| pin.role() == PinRole::Feedback);
             piece.role == Role::Antenna || piece.role.is_regulator() && is_feedback()
         };
         match self.wiring.duty(name) {
@@ -104,8 +111,11 @@ impl Parts<'_> {
 
     /// The pads of a channel whose signals come from outside it, each with a pad out there.
     fn entries(&self, channel: &[usize]) -> Vec<(PadId, PadId)> {
-        let signals = self.wiring.members.iter().filter(|(net, _)| !matches!(self.wiring.duty(net), Duty::Ground | Duty::Rail));
-        let ends = |pads: &[PadId]| [true, false].map(|inside| pads.iter().copied().find(|(piece, _)| channel.contains(piece) == inside));
+        let signals =
+            self.wiring.members.iter().filter(|(net, _)| !matches!(self.wiring.duty(net), Duty::Ground | Duty::Rail));
+        let ends = |pads: &[PadId]| {
+            [true, false].map(|inside| pads.iter().copied().find(|(piece, _)| channel.contains(piece) == inside))
+        };
         signals.filter_map(|(_, pads)| ends(pads)[0].zip(ends(pads)[1])).collect()
     }
 
@@ -114,7 +124,8 @@ impl Parts<'_> {
         let mut units = family[0].iter().map(|&piece| self.single(piece)).collect_vec();
         for (member, Unit { body, .. }) in units.iter_mut().enumerate() {
             let labels = family.iter().filter_map(|channel| self.shapes[channel[member]].body.label);
-            (body.label, body.sides, body.block) = (labels.reduce(|a, b| mm2(a.x.max(b.x), a.y.max(b.y))), Sides::Front, None);
+            (body.label, body.sides, body.block) =
+                (labels.reduce(|a, b| mm2(a.x.max(b.x), a.y.max(b.y))), Sides::Front, None);
             if let Anchor::Edge { facing, .. } = body.anchor {
                 body.anchor = Anchor::Edge { facing, required: Some(Edge::Top), preferred: None };
             }
@@ -125,7 +136,11 @@ impl Parts<'_> {
         let anchor = Anchor::Edge { facing: Some(Edge::Bottom), required: Some(Edge::Bottom), preferred: None };
         problem.bodies.push(Body { anchor, kind: usize::MAX, ..Body::default() });
         for ((piece, index), _) in self.entries(&family[0]) {
-            let first = family[0].iter().take_while(|&&member| member != piece).map(|&member| self.shapes[member].pads.len()).sum::<usize>();
+            let first = family[0]
+                .iter()
+                .take_while(|&&member| member != piece)
+                .map(|&member| self.shapes[member].pads.len())
+                .sum::<usize>();
             problem.nets.push(Net { pads: vec![first + index, problem.pads.len()], weight: 0.6, signal: true });
             problem.pads.push(Pad { body: door, copper: Area::default(), exit: Mm2::default() });
         }
@@ -148,8 +163,12 @@ impl Parts<'_> {
 
     /// The family in as few rows as fit the site; none if it will not go into rows.
     fn rows(&self, family: &Family, site: &Site) -> Vec<Unit> {
-        let anchors = |channel: &Vec<usize>| channel.iter().map(|&piece| self.shapes[piece].body.anchor).find(|anchor| *anchor != Anchor::Free);
-        let required = |anchor: Option<Anchor>| anchor.map(|anchor| if let Anchor::Edge { required, .. } = anchor { required } else { None });
+        let anchors = |channel: &Vec<usize>| {
+            channel.iter().map(|&piece| self.shapes[piece].body.anchor).find(|anchor| *anchor != Anchor::Free)
+        };
+        let required = |anchor: Option<Anchor>| {
+            anchor.map(|anchor| if let Anchor::Edge { required, .. } = anchor { required } else { None })
+        };
         if !family.iter().map(anchors).map(required).all_equal() {
             return Vec::new();
         }
@@ -158,10 +177,15 @@ impl Parts<'_> {
         let (problem, tile) = self.tile(family, if is_grid { 1 } else { family.len() });
         let longest = (0.85 * site.most.x.max(site.most.y)).min(LONGEST_ROW);
         let fitting = (longest / tile.size.x) as usize;
-        let columns = if is_grid { (family.len() - 1).isqrt() + 1 } else { family.len().div_ceil(family.len().div_ceil(fitting.max(1))) };
+        let columns = if is_grid {
+            (family.len() - 1).isqrt() + 1
+        } else {
+            family.len().div_ceil(family.len().div_ceil(fitting.max(1)))
+        };
         let per_unit = if is_grid { family.len() } else { columns };
         let depth = tile.size.y * per_unit.div_ceil(columns) as f32;
-        if !tile.crowded.is_empty() || !(2..=fitting).contains(&columns) || depth > 0.85 * site.most.x.min(site.most.y) {
+        if !tile.crowded.is_empty() || !(2..=fitting).contains(&columns) || depth > 0.85 * site.most.x.min(site.most.y)
+        {
             return Vec::new();
         }
         let unit = |channels: &[Vec<usize>]| {
@@ -170,13 +194,20 @@ impl Parts<'_> {
             let mut seats = Vec::new();
             for (index, channel) in channels.iter().enumerate() {
                 let index = if backwards { channels.len() - 1 - index } else { index };
-                let corner = mm2(tile.size.x * (index % columns) as f32, tile.size.y * (index / columns) as f32) - size * 0.5;
+                let corner =
+                    mm2(tile.size.x * (index % columns) as f32, tile.size.y * (index / columns) as f32) - size * 0.5;
                 for ((&piece, pose), body) in channel.iter().zip(&tile.poses).zip(&problem.bodies) {
                     let pose = Pose { at: pose.at + corner, ..*pose };
-                    seats.push(Seat { piece, pose, label: body.label.map(|size| pose.label_area(pose.area(body.courtyard), size)) });
+                    seats.push(Seat {
+                        piece,
+                        pose,
+                        label: body.label.map(|size| pose.label_area(pose.area(body.courtyard), size)),
+                    });
                 }
             }
-            let all = |area: fn(&Body) -> Option<Area>| Area::around(seats.iter().filter_map(|seat| Some(seat.pose.area(area(&self.shapes[seat.piece].body)?))));
+            let all = |area: fn(&Body) -> Option<Area>| {
+                Area::around(seats.iter().filter_map(|seat| Some(seat.pose.area(area(&self.shapes[seat.piece].body)?))))
+            };
             let footing = Area::centred(Mm2::default(), size);
             let courtyard = all(|body| Some(body.courtyard)).unwrap_or(footing).union(footing.grown(-0.5));
             // At this edge the channels read from left to right.
@@ -185,10 +216,16 @@ impl Parts<'_> {
                 courtyard,
                 footing,
                 copper: all(|body| Some(body.copper)).unwrap_or(footing),
-                escape: courtyard.grown(0.5).with_reach(Edge::Bottom, courtyard.bottom + 0.5 + 0.15 * channels.len() as f32),
+                escape: courtyard
+                    .grown(0.5)
+                    .with_reach(Edge::Bottom, courtyard.bottom + 0.5 + 0.15 * channels.len() as f32),
                 fan_out: courtyard,
                 through: all(|body| body.through),
-                anchor: at_edge.map_or(Anchor::Free, |required| Anchor::Edge { facing: Some(Edge::Top), required, preferred }),
+                anchor: at_edge.map_or(Anchor::Free, |required| Anchor::Edge {
+                    facing: Some(Edge::Top),
+                    required,
+                    preferred,
+                }),
                 kind: self.shapes.len() + family[0][0],
                 ..Body::default()
             };

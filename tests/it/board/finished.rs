@@ -21,14 +21,21 @@ async fn the_rp2040_is_finished_on_two_layers_with_its_capacitors_at_their_pins(
     for found in decoupling {
         let mut chip = part(&board, &found.supply.part.reference).clone();
         chip.pads.retain(|pad| pad.number == found.supply.pin.number);
-        assert!(gap(part(&board, &found.capacitor.reference), &chip, found.net) <= 3.0, "{}", found.capacitor.reference);
+        assert!(
+            gap(part(&board, &found.capacitor.reference), &chip, found.net) <= 3.0,
+            "{}",
+            found.capacitor.reference
+        );
     }
     let crystal = part(&board, "Y1");
     assert!(gap(crystal, part(&board, "RP2040"), &crystal.pads[0].net) < 5.0);
 
     let apart = part(&board, "LEFT").at - part(&board, "RIGHT").at;
     for mm in [apart.x.mm(), apart.y.mm()] {
-        assert!((mm / 2.54 - (mm / 2.54).round()).abs() < 0.005, "the headers are {mm} mm apart, off a breadboard's grid");
+        assert!(
+            (mm / 2.54 - (mm / 2.54).round()).abs() < 0.005,
+            "the headers are {mm} mm apart, off a breadboard's grid"
+        );
     }
 }
 
@@ -72,7 +79,10 @@ async fn a_board_that_is_not_the_schematics_fails() {
     design.library.footprints.retain(|id, _| !id.starts_with("LED"));
     design.circuit.parts.iter_mut().filter(|part| part.reference == "R1").for_each(|part| part.value = "2k".into());
     let layout = design.try_layout().await.unwrap();
-    assert_eq!(codes(&layout, Severity::Error), ["drc-footprint-symbol-mismatch", "drc-missing-footprint", "layout-no-footprint"]);
+    assert_eq!(
+        codes(&layout, Severity::Error),
+        ["drc-footprint-symbol-mismatch", "drc-missing-footprint", "layout-no-footprint"]
+    );
 }
 
 /// Prints how every sample and reference circuit ends.
@@ -81,7 +91,11 @@ async fn a_board_that_is_not_the_schematics_fails() {
 async fn every_sample_circuit_is_finished() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
     let folders = ["tests/circuits/good", "tests/circuits/fixed", "tests/circuits/layout", "data/reference"];
-    let mut scripts: Vec<_> = folders.iter().flat_map(|folder| root.join(folder).read_dir().unwrap()).map(|entry| entry.unwrap().path()).collect();
+    let mut scripts: Vec<_> = folders
+        .iter()
+        .flat_map(|folder| root.join(folder).read_dir().unwrap())
+        .map(|entry| entry.unwrap().path())
+        .collect();
     scripts.sort();
     for script in scripts {
         let design = Design::of(&std::fs::read_to_string(&script).unwrap()).await;

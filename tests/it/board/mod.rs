@@ -60,7 +60,15 @@ impl Design {
         let options = schematic::Options { name: "test".into(), ..Default::default() };
         let drawing = schematic::draft(&circuit, &library, &options).unwrap();
         let settings = Settings { time_limit: 3600, ..Settings::default() };
-        Self { circuit, library, drawing, intent: Intent::default(), previous: Files::default(), settings, stop_at: None }
+        Self {
+            circuit,
+            library,
+            drawing,
+            intent: Intent::default(),
+            previous: Files::default(),
+            settings,
+            stop_at: None,
+        }
     }
 
     fn with(self, intent: serde_json::Value) -> Self {
@@ -77,7 +85,7 @@ impl Design {
     async fn finished(&self) -> (Layout, Board) {
         let layout = self.try_layout().await.unwrap();
         let faults = layout.findings.iter().filter(|finding| finding.is_error() || finding.code.starts_with("drc-"));
-assert_eq!(faults.map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
+        assert_eq!(faults.map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
         let board = Board::parse(layout.files.text(BOARD).unwrap()).unwrap();
         (layout, board)
     }
@@ -86,9 +94,17 @@ assert_eq!(faults.map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
     async fn violations(&self, layout: &Layout) -> Vec<String> {
         let mut files = self.drawing.files.clone();
         files.extend(layout.files.clone());
-        let report = cli::drc(&support::sandbox(), &files, BOARD, DrcOptions { parity: true, refill: false }).await.unwrap();
-        let overhangs = |found: &cli::Violation| found.kind == "silk_edge_clearance" && found.refs.iter().any(|reference| reference.starts_with('J'));
-        report.violations.iter().filter(|found| !overhangs(found)).map(|found| found.finding("drc").to_string()).collect()
+        let report =
+            cli::drc(&support::sandbox(), &files, BOARD, DrcOptions { parity: true, refill: false }).await.unwrap();
+        let overhangs = |found: &cli::Violation| {
+            found.kind == "silk_edge_clearance" && found.refs.iter().any(|reference| reference.starts_with('J'))
+        };
+        report
+            .violations
+            .iter()
+            .filter(|found| !overhangs(found))
+            .map(|found| found.finding("drc").to_string())
+            .collect()
     }
 }
 
@@ -104,18 +120,25 @@ fn codes(layout: &Layout, severity: Severity) -> Vec<&str> {
 
 /// The footprint with this reference or value.
 fn part<'a>(board: &'a Board, name: &str) -> &'a Footprint {
-    board.footprints.iter().find(|own| own.reference == name || own.value == name).unwrap_or_else(|| panic!("no {name}"))
+    board
+        .footprints
+        .iter()
+        .find(|own| own.reference == name || own.value == name)
+        .unwrap_or_else(|| panic!("no {name}"))
 }
 
 /// From `area` to the left, right, top and bottom edges, in millimetres; negative where it hangs over.
 fn margins(board: &Board, area: Rect) -> [f64; 4] {
     let bounds = board.bounds().unwrap();
-    [area.min.x - bounds.min.x, bounds.max.x - area.max.x, area.min.y - bounds.min.y, bounds.max.y - area.max.y].map(Nm::mm)
+    [area.min.x - bounds.min.x, bounds.max.x - area.max.x, area.min.y - bounds.min.y, bounds.max.y - area.max.y]
+        .map(Nm::mm)
 }
 
 /// The least gap between the pads that two footprints have on `net`.
 fn gap(a: &Footprint, b: &Footprint, net: &str) -> f64 {
-    let shapes = |own: &Footprint| own.pads.iter().filter(|pad| pad.net == net).flat_map(|pad| pad.shapes.clone()).collect::<Vec<_>>();
+    let shapes = |own: &Footprint| {
+        own.pads.iter().filter(|pad| pad.net == net).flat_map(|pad| pad.shapes.clone()).collect::<Vec<_>>()
+    };
     let theirs = shapes(b);
     shapes(a).iter().flat_map(|own| theirs.iter().map(|other| own.gap(other))).min().unwrap().mm()
 }

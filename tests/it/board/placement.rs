@@ -15,7 +15,12 @@ fn depth(board: &Board, footprint: &Footprint, x: f64, y: f64) -> f64 {
 }
 
 fn printed(footprint: &Footprint) -> Vec<&str> {
-    footprint.graphics.iter().filter(|graphic| graphic.layer.ends_with("SilkS")).filter_map(|graphic| graphic.text.as_deref()).collect()
+    footprint
+        .graphics
+        .iter()
+        .filter(|graphic| graphic.layer.ends_with("SilkS"))
+        .filter_map(|graphic| graphic.text.as_deref())
+        .collect()
 }
 
 #[tokio::test]
@@ -44,7 +49,9 @@ async fn an_antenna_is_at_the_edge_with_no_copper_under_it() {
 async fn equal_channels_stand_in_an_even_row_with_labelled_terminals_and_insulated_contacts() {
     let design = Design::of(&support::script("layout/relays.py")).await;
     let (_, board) = design.finished().await;
-    let steps = |references: [&str; 4]| references.iter().map(|name| part(&board, name).at).tuple_windows().map(|(a, b)| b - a).collect_vec();
+    let steps = |references: [&str; 4]| {
+        references.iter().map(|name| part(&board, name).at).tuple_windows().map(|(a, b)| b - a).collect_vec()
+    };
     let (relays, transistors) = (steps(["K1", "K2", "K3", "K4"]), steps(["Q1", "Q2", "Q3", "Q4"]));
     assert!(relays.iter().chain(&transistors).all_equal(), "{relays:?} {transistors:?}");
 

@@ -49,15 +49,20 @@ async fn what_the_user_did_survives_a_change_that_numbers_the_parts_anew() {
     let text = first.files.text(BOARD).unwrap().to_owned();
     let (root, mut patch, bounds) = (Board::root(&text).unwrap(), Patch::new(&text), before.bounds().unwrap());
     let corners = [bounds.min + Point::from_mm(5.0, 5.0), bounds.max - Point::from_mm(5.0, 5.0)];
-    let corner = corners.into_iter().max_by_key(|corner| before.pads().map(|(_, pad)| pad.at.distance(*corner)).min()).unwrap();
+    let corner =
+        corners.into_iter().max_by_key(|corner| before.pads().map(|(_, pad)| pad.at.distance(*corner)).min()).unwrap();
     let light = part(&before, "D1");
-    patch.replace(root.args()[light.item].child("at").unwrap(), format!("(at {} {} {})", corner.x, corner.y, light.degrees));
+    patch.replace(
+        root.args()[light.item].child("at").unwrap(),
+        format!("(at {} {} {})", corner.x, corner.y, light.degrees),
+    );
     patch.append(&root, NOTE);
     first.files.insert(BOARD, patch.apply());
     support::edit(&mut first.files, PROJECT, "\"min_track_width\": 0.15", "\"min_track_width\": 0.22");
 
     let divider = "v3 & passive(\"R\", \"47k\") & passive(\"R\", \"22k\") & gnd\n";
-    let source = SUPPLY.replace(LIGHT, &format!("{divider}{LIGHT}")).replace("2u2", "4u7").replace("\"+5V\"", "\"VRAW\"");
+    let source =
+        SUPPLY.replace(LIGHT, &format!("{divider}{LIGHT}")).replace("2u2", "4u7").replace("\"+5V\"", "\"VRAW\"");
     let design = again(&source, &first).await.with(roomy());
     let (second, after) = design.finished().await;
     assert_eq!(design.violations(&second).await, [""; 0]);
@@ -84,13 +89,18 @@ async fn a_removed_part_takes_its_tracks_and_an_exchanged_one_stays_in_place() {
     let (_, after) = design.finished().await;
     assert_eq!(after.footprints.len(), 5);
     assert!(after.tracks.iter().all(|track| ["+5V", "+3V3", "GND"].contains(&&*track.net)));
-    assert_eq!((part(&after, "C1").at, &*part(&after, "C1").id), (part(&before, "C1").at, "Capacitor_SMD:C_0402_1005Metric"));
+    assert_eq!(
+        (part(&after, "C1").at, &*part(&after, "C1").id),
+        (part(&before, "C1").at, "Capacitor_SMD:C_0402_1005Metric")
+    );
 }
 
 #[tokio::test]
 async fn our_own_outline_grows_for_a_new_part_but_the_users_does_not() {
     let (mut first, before) = compact_board().await;
-    let source = format!("{SUPPLY}vin & Part(\"Device\", \"C_Polarized\", value=\"470u\", footprint=\"Capacitor_THT:CP_Radial_D10.0mm_P5.00mm\") & gnd\n");
+    let source = format!(
+        "{SUPPLY}vin & Part(\"Device\", \"C_Polarized\", value=\"470u\", footprint=\"Capacitor_THT:CP_Radial_D10.0mm_P5.00mm\") & gnd\n"
+    );
     let design = again(&source, &first).await;
     let (_, after) = design.finished().await;
     assert_ne!(after.bounds(), before.bounds());
@@ -122,7 +132,9 @@ async fn a_bare_outline_of_any_shape_is_filled() {
 
 #[tokio::test]
 async fn a_damaged_board_or_project_is_named_rather_than_replaced() {
-    for (path, content, complaint) in [(BOARD, "(kicad_pcb (version 20260206", "the board"), (PROJECT, "{\"board\": 3}", "the project file")] {
+    for (path, content, complaint) in
+        [(BOARD, "(kicad_pcb (version 20260206", "the board"), (PROJECT, "{\"board\": 3}", "the project file")]
+    {
         let mut design = Design::of(SUPPLY).await;
         design.previous.insert(path, content);
         assert!(matches!(design.try_layout().await, Err(Error::Input(message)) if message.starts_with(complaint)));

@@ -26,7 +26,9 @@ fn a_profile_must_exist_and_keep_its_own_limits() {
     }
     assert!(Profile::load("cheap", &assets).unwrap_err().to_string().ends_with("fine, heavy, relaxed, standard"));
 
-    for (old, new, complaint) in [("\ntrack = 0.2\n", "\ntrack = 0.1\n", "track is below min_track"), ("via = 0.6", "via = -1", "not between")] {
+    for (old, new, complaint) in
+        [("\ntrack = 0.2\n", "\ntrack = 0.1\n", "track is below min_track"), ("via = 0.6", "via = -1", "not between")]
+    {
         let mut files = Files::default();
         files.insert("data/fab-profiles.toml", assets.text("data/fab-profiles.toml").unwrap());
         support::edit(&mut files, "data/fab-profiles.toml", old, new);
@@ -41,10 +43,18 @@ async fn a_current_widens_its_rail_and_the_one_that_feeds_it() {
     let design = Design::of(SUPPLY).await.with(json!({"currents": [{"net": "3V3", "amps": 2}]}));
     let (layout, board) = design.finished().await;
     for net in ["+3V3", "+5V"] {
-        assert_eq!(board.tracks.iter().filter(|track| track.net == net).map(|track| track.width).max(), Some(Nm::from_mm(0.8)));
+        assert_eq!(
+            board.tracks.iter().filter(|track| track.net == net).map(|track| track.width).max(),
+            Some(Nm::from_mm(0.8))
+        );
     }
     let project: Value = serde_json::from_str(layout.files.text(PROJECT).unwrap()).unwrap();
-    assert!(project["net_settings"]["netclass_patterns"].as_array().unwrap().contains(&json!({"netclass": "Power 0.8 mm", "pattern": "+5V"})));
+    assert!(
+        project["net_settings"]["netclass_patterns"]
+            .as_array()
+            .unwrap()
+            .contains(&json!({"netclass": "Power 0.8 mm", "pattern": "+5V"}))
+    );
 }
 
 #[tokio::test]

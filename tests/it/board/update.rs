@@ -35,8 +35,17 @@ async fn a_kicad_9_board_gains_a_part_and_keeps_every_other_byte() {
     circuit.parts.push(added);
 
     let touched = BTreeSet::from(["R9".to_owned()]);
-    let change = Change { files: &files, board: path, circuit: &circuit, library: &library, links: &links, touched: &touched, stop_at: None };
-    let layout = board::update(&sandbox, change, &Default::default(), &Default::default(), &Default::default()).await.unwrap();
+    let change = Change {
+        files: &files,
+        board: path,
+        circuit: &circuit,
+        library: &library,
+        links: &links,
+        touched: &touched,
+        stop_at: None,
+    };
+    let layout =
+        board::update(&sandbox, change, &Default::default(), &Default::default(), &Default::default()).await.unwrap();
     assert!(!layout.findings.iter().any(|finding| finding.is_error()), "{:#?}", layout.findings);
     assert_eq!(layout.files.iter().map(|(path, _)| path).collect::<Vec<_>>(), [path]);
 
@@ -48,6 +57,8 @@ async fn a_kicad_9_board_gains_a_part_and_keeps_every_other_byte() {
     assert!(after.tracks.iter().any(|track| track.net == "SENSE"));
     let root = Board::root(text).unwrap();
     let lost: Vec<_> = root.args().iter().filter(|item| !changed.contains(item.source())).collect();
-    let is_concerned = |item: &&pipeline::kicad::sexpr::Node| item.head() == "zone" || item.property("Reference").is_some_and(|own| own == "R2");
+    let is_concerned = |item: &&pipeline::kicad::sexpr::Node| {
+        item.head() == "zone" || item.property("Reference").is_some_and(|own| own == "R2")
+    };
     assert!(lost.iter().all(is_concerned), "{:?}", lost.iter().map(|item| item.head()).collect::<Vec<_>>());
 }
