@@ -1,1 +1,10 @@
-//! Whole runs.
+//! Whole runs of the binary, against the real container and a scripted provider.
+
+mod agents;
+mod build;
+mod crash;
+mod graph;
+mod inputs;
+mod loops;
+mod replay;
+pub mod script;
