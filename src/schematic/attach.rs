@@ -5,8 +5,10 @@ use std::collections::BinaryHeap;
 
 use itertools::Itertools;
 
-use super::canvas::{Canvas, Cost, End, Island, IslandId, Reach, Wire};
+use super::canvas::{Canvas, Cost, End, IslandId, Reach, Wire};
 use super::design::{Design, NetId, Node, NodeId, Port};
+use super::lanes::Lanes;
+use super::place::{join_own_pins, put};
 use super::pose::{Dir, Pose, cells, span};
 use super::route::{self, Prices};
 use super::text::Spot;
@@ -23,20 +25,8 @@ const REACH: (i64, i64) = (44, 20);
 /// The poses that are drawn in full on a guess at their wires, and then on a survey of what the wires cost.
 const GUESSES: usize = 4;
 const TRIALS: usize = 20;
-/// The price of standing in front of a pin that still waits for its own parts.
-const TOLL: Cost = 12;
 /// The price of a body or its fields close to something else.
 const CRAMPED: Cost = 9;
-
-/// Keeps the rows in front of waiting pins free where that is cheap.
-#[derive(Default)]
-pub struct Lanes(pub Vec<(NetId, Rect)>);
-
-impl Lanes {
-    pub fn toll(&self, solid: Rect, exempt: Option<NetId>) -> Cost {
-        self.0.iter().filter(|&&(net, lane)| lane.overlaps(solid) && exempt != Some(net)).count() as Cost * TOLL
-    }
-}
 
 /// A node in one of its stances, at the origin.
 struct Stance {
@@ -348,11 +338,17 @@ impl Attempt<'_> {
         for [a, b] in (first..canvas.ends.len()).array_combinations() {
             let (a, b) = (canvas.ends[a].island, canvas.ends[b].island);
             let net = canvas.islands[a].net;
-            if a != b && net == canvas.islands[b].net && design.nets[net].is_signal() {
-                cost += route::connect(&mut canvas, a.max(b), a.min(b), LABELS.min(2 * (limit - cost)), self.lanes)
+            if a != b && net == canvas.islands[b].net && design.nets[net].is_signal() && node.role != Role::Tvs { cost += route::connect(&mut canvas, a.max(b), a.min(b), LABELS.min(2 * (limit - cost)), self.lanes)
                     .unwrap_or(LABELS)
                     / 2;
             }
+        }
+
+        if node.is_two_pin() {
+            let aside = Dir::from_angle(canvas.ends[first].out.angle() + 90).by(Nm::from_mm(1.1));
+            let body = stance.pose.moved(at).rect(node.body);
+            let flanks = body.moved(aside).union(body.moved(Point::default() - aside));
+            cost += CRAMPED * Cost::from(canvas.wires[base.wires.len()..].iter().any(|wire| flanks.overlaps(wire.line)));
         }
 
         let toll = |solid| self.field_toll(base, solid);
@@ -374,99 +370,3 @@ impl Attempt<'_> {
     }
 }
 
-/// Adds a node's solids, its stubs and an island for each port, but no fields and no tags.
-fn put(design: &Design, canvas: &mut Canvas, id: NodeId, pose: Pose, solids: impl Iterator<Item = Rect>, heading: Dir) {
-    let node = &design.nodes[id];
-    canvas.solids.extend(solids);
-    for port in &node.ports {
-        let (island, out) = (canvas.islands.len(), pose.dir(port.out));
-        let net = &design.nets[port.net];
-        let reach = match () {
-            () if node.irregular || net.is_signal() || net.is_ground() => Reach::Nothing,
-            () if !node.is_two_pin()
-                && !matches!(port.kind, PinKind::PowerIn | PinKind::PowerOut | PinKind::Passive) =>
-            {
-                Reach::Nothing
-            }
-            () if node.converts_power()
-                || convention::passes(design, node) && port.kind != PinKind::Input
-                || node.is_two_pin() && convention::carries_power(design, id) =>
-            {
-                Reach::Trunk
-            }
-            () if node.role.is_ic() => Reach::Decoupling,
-            () => Reach::Nothing,
-        };
-        canvas.islands.push(Island {
-            net: port.net,
-            ports: 1,
-            heading: convention::heading(node, port.kind, out, heading),
-            reach,
-        });
-        let (pin, at) = (pose.point(port.at), pose.point(port.end()));
-        canvas.ends.push(End { pin, at, out, island, node: id, kind: port.kind });
-        canvas.add_wire(pin, at, island);
-    }
-}
-
-/// Runs one wire along neighbouring pins of the same net, among the ends from `first` on.
-fn join_own_pins(design: &Design, canvas: &mut Canvas, first: usize) {
-    let along = |end: &End| (end.out, if end.out.is_horizontal() { end.at.y } else { end.at.x });
-    let order = (first..canvas.ends.len()).sorted_by_key(|&index| along(&canvas.ends[index]));
-    for (a, b) in order.tuple_windows() {
-        let (a, b) = (canvas.ends[a], canvas.ends[b]);
-        let line = span(a.at, b.at);
-        let same_net = a.island != b.island && canvas.islands[a.island].net == canvas.islands[b.island].net;
-        let near = line.width().min(line.height()) == Nm(0) && line.width() + line.height() <= cells(12);
-        let own = |wire: Wire| [a.island, b.island].contains(&wire.island);
-        if same_net && a.out == b.out && near && !design.nodes[a.node].irregular && canvas.has_room_for_wire(line, own)
-        {
-            canvas.add_wire(a.at, b.at, a.island);
-            canvas.merge(b.island, a.island);
-        }
-    }
-}
-
-/// A canvas with one node on it and a tag straight ahead of every pin. This cannot fail.
-pub fn start(design: &Design, id: NodeId, pose: Pose) -> Canvas {
-    let mut canvas = Canvas::default();
-    put(design, &mut canvas, id, pose, design.nodes[id].solids(pose).into_iter(), Dir::Right);
-    join_own_pins(design, &mut canvas, 0);
-    for end in canvas.ends.clone().into_iter().unique_by(|end| end.island) {
-        if let Some(style) = tags::needed(design, &canvas, end.island) {
-            canvas.tags.push(tags::ahead(design, &canvas, end, style));
-        }
-    }
-    let node = &design.nodes[id];
-    let spots = fields::best(&canvas, node, &fields::choices(node, pose), Point::default(), |_| 0);
-    let spots = spots.map_or_else(|| fields::overhead(&canvas), |(_, spots)| spots);
-    fields::add(design, &mut canvas, id, pose, spots);
-    canvas
-}
-
-/// Wires two islands of one net together, if that costs less than `budget` and leaves room for their tag.
-pub fn join(
-    design: &Design,
-    canvas: &mut Canvas,
-    a: IslandId,
-    b: IslandId,
-    budget: Cost,
-    lanes: &Lanes,
-) -> Option<Cost> {
-    let lines = canvas.lines_of(a);
-    canvas
-        .lines_of(b)
-        .iter()
-        .flat_map(|line| [line.min, line.max])
-        .find(|&end| route::least(end, &lines) < budget + route::BEND)?;
-    let mut joined = canvas.clone();
-    joined.lift_tags(a);
-    joined.lift_tags(b);
-    let cost = route::connect(&mut joined, b, a, budget, lanes)?;
-    if let Some(style) = tags::needed(design, &joined, a) {
-        let net = joined.islands[a].net;
-        joined.tags.push(tags::best(design, &joined, a, style, 40, |solid| lanes.toll(solid, Some(net)))?);
-    }
-    *canvas = joined;
-    Some(cost)
-}

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::attach::{self, Attempt, LABELS, Lanes};
+use super::attach::{Attempt, LABELS};
+use super::lanes::Lanes;
 use super::canvas::{Canvas, Cost, IslandId, Reach};
 use super::design::{Class, Design, NetId, NodeId};
 use super::pick::{self, Candidate, Order, Picker, ROW, Turn};
 use super::pose::{Dir, Mirror, Pose};
-use super::{convention, fields, tags};
+use super::{convention, fields, place, tags};
 use crate::circuit::Role;
 use crate::geometry::Nm;
 
@@ -48,9 +49,9 @@ fn best_cluster(design: &Design, seed: NodeId, placed: &[bool]) -> Canvas {
     let orders = [(false, false), (true, true), (false, true), (true, false)];
     let mut best: Option<(Cost, Cost, Canvas)> = None;
     for (reversed, bridges_last) in orders.into_iter().take(if design.nodes.len() > HURRIED { 2 } else { 4 }) {
-        let picker = Picker { design, seed, order: Order { reversed, bridges_last }, placed: placed.to_vec() };
+        let picker = Picker { design, seed, order: Order { reversed, bridges_last }, placed: placed.to_vec(), failed: BTreeSet::new() };
         let pose = if flips && reversed { Pose::turned(0, Mirror::X) } else { first_pose(&picker) };
-        let mut grower = Grower { canvas: attach::start(design, seed, pose), picker, cost: 0, dearest: 0 };
+        let mut grower = Grower { canvas: place::start(design, seed, pose), picker, cost: 0, dearest: 0 };
         grower.grow();
         let cost = grower.total();
         if best.as_ref().is_none_or(|(best, ..)| cost < *best) {
@@ -121,17 +122,17 @@ impl Grower<'_> {
         let lanes = self.picker.lanes(&self.canvas, None);
         self.settle(&lanes);
         self.close(&lanes, |net, reach| match design.nets[net].power {
-            None => Some(if seed.class == Class::Major { SHORT } else { 90 }),
+            None => Some(90),
             Some(_) => (reach == Reach::Trunk && !design.nets[net].is_ground()).then_some(30),
         });
 
-        let mut failed = BTreeSet::new();
+        
         for last in [Turn::Connector, Turn::Feedback] {
             let mut stack = self.picker.by_urgency(&self.canvas, 0);
             while let Some(&end) = stack.last() {
                 let (island, first) = (self.canvas.ends[end].island, self.canvas.ends.len());
-                let untried = |next: &Candidate| next.turn <= last && !failed.contains(&(next.node, island));
-                match self.picker.candidates(&self.canvas, island).filter(untried).min() {
+                let due = |next: &Candidate| next.turn <= last ;
+                match self.picker.candidates(&self.canvas, island).filter(due).min() {
                     None => drop(stack.pop()),
                     Some(next) if self.attach(island, next) => {
                         stack.extend(
@@ -141,7 +142,7 @@ impl Grower<'_> {
                                 .filter(|&end| end != first + next.port),
                         );
                     }
-                    Some(next) => drop(failed.insert((next.node, island))),
+                    Some(next) => drop(self.picker.failed.insert((next.node, island))),
                 }
             }
         }
@@ -205,11 +206,11 @@ impl Grower<'_> {
                     [a, b]
                         .iter()
                         .flat_map(|&own| self.canvas.ends_of(own))
-                        .all(|end| design.nodes[end.node].class == Class::Major)
+                        .all(|end| design.nodes[end.node].class == Class::Major || design.nodes[end.node].role == Role::Tvs)
                 };
                 if let Some(budget) = price(first.net, first.reach.max(second.reach)).filter(|_| apart) {
                     let budget = if on_chips() { budget.min(SHORT) } else { budget };
-                    self.cost += attach::join(design, &mut self.canvas, a, b, budget, lanes).unwrap_or(0);
+                    self.cost += place::join(design, &mut self.canvas, a, b, budget, lanes).unwrap_or(0);
                 }
             }
         }

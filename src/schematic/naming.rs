@@ -49,7 +49,9 @@ fn after_pin(pins: &[Terminal]) -> String {
         |terminal: &Terminal| terminal.pin.name.contains(char::is_alphabetic) && !terminal.pin.name.starts_with("Pin_");
     let best = pins.iter().min_by_key(|terminal| (!telling(terminal), usize::MAX - terminal.part.pins.len()));
     best.map_or_else(String::new, |terminal| {
-        let pin = terminal.pin.functions().into_iter().next().filter(|_| telling(terminal));
+        // Of a pin's several functions, the port's number is the one that always holds.
+        let is_port = |name: &String| name.starts_with(['P', 'G']) && name.ends_with(|last: char| last.is_ascii_digit());
+        let pin = terminal.pin.functions().into_iter().find_or_first(is_port).filter(|_| telling(terminal));
         plain(&format!("{}_{}", terminal.part.reference, pin.unwrap_or_else(|| terminal.pin.number.clone())))
     })
 }

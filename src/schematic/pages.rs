@@ -161,7 +161,7 @@ fn fill_with_all(paper: Paper, blocks: &[&[Frame]]) -> Option<Page> {
         .filter(|((_, rest), _)| rest.is_empty());
     let price = |((page, _), price): &((Page, _), i64)| {
         let size = Rect::around(page.frames.iter().map(|(at, frame)| *at + frame.size)).unwrap_or_default().max;
-        (size.x * 2 + size.y * 3) * *price
+        (size.x + size.y * 2) * *price
     };
     complete.min_by_key(price).map(|((page, _), _)| page)
 }

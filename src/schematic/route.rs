@@ -1,6 +1,6 @@
 //! Finds the plainest wire between two islands: A* on the grid, with a price on bends and crossings.
 
-use super::attach::Lanes;
+use super::lanes::Lanes;
 use super::canvas::{Canvas, Cost, IslandId, WIRE_GAP, points_of};
 use super::pose::{Dir, GRID, cells, cells_to, snap_down, snap_up, span, touches};
 use crate::geometry::{Nm, Point, Rect};

@@ -145,7 +145,7 @@ pub fn ahead(design: &Design, canvas: &Canvas, end: End, style: Style) -> Tag {
         tag.solids.iter().all(|solid| !canvas.solids.iter().any(|other| other.overlaps(*solid)))
             && tag.wires().all(|wire| canvas.has_room_for_wire(wire.line, |other| other.island == end.island))
     };
-    let lengths = [0, 2, 4, 6].into_iter().skip(usize::from(end.at == end.pin));
+    let lengths = [0, 2, 4, 6].into_iter().skip(usize::from(end.at == end.pin || canvas.islands[end.island].ports > 1));
     lengths.filter(|_| !design.nodes[end.node].irregular).map(at).find(clear).unwrap_or_else(|| at(0))
 }
 
