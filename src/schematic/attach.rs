@@ -338,7 +338,8 @@ impl Attempt<'_> {
         for [a, b] in (first..canvas.ends.len()).array_combinations() {
             let (a, b) = (canvas.ends[a].island, canvas.ends[b].island);
             let net = canvas.islands[a].net;
-            if a != b && net == canvas.islands[b].net && design.nets[net].is_signal() && node.role != Role::Tvs { cost += route::connect(&mut canvas, a.max(b), a.min(b), LABELS.min(2 * (limit - cost)), self.lanes)
+            if a != b && net == canvas.islands[b].net && design.nets[net].is_signal() && node.role != Role::Tvs {
+                cost += route::connect(&mut canvas, a.max(b), a.min(b), LABELS.min(2 * (limit - cost)), self.lanes)
                     .unwrap_or(LABELS)
                     / 2;
             }
@@ -348,7 +349,8 @@ impl Attempt<'_> {
             let aside = Dir::from_angle(canvas.ends[first].out.angle() + 90).by(Nm::from_mm(1.1));
             let body = stance.pose.moved(at).rect(node.body);
             let flanks = body.moved(aside).union(body.moved(Point::default() - aside));
-            cost += CRAMPED * Cost::from(canvas.wires[base.wires.len()..].iter().any(|wire| flanks.overlaps(wire.line)));
+            cost +=
+                CRAMPED * Cost::from(canvas.wires[base.wires.len()..].iter().any(|wire| flanks.overlaps(wire.line)));
         }
 
         let toll = |solid| self.field_toll(base, solid);
@@ -369,4 +371,3 @@ impl Attempt<'_> {
         (cost < limit).then_some((cost, canvas))
     }
 }
-

@@ -144,7 +144,11 @@ fn spoken(name: &str) -> String {
     ];
     let is_code = |word: &str| word.contains(|letter: char| letter.is_ascii_digit());
     let word = |word: &str| {
-        if INITIALS.contains(&word) || word.len() == 1 && word != "a" || is_code(word) && word.len() < 12 { word.to_uppercase() } else { word.to_owned() }
+        if INITIALS.contains(&word) || word.len() == 1 && word != "a" || is_code(word) && word.len() < 12 {
+            word.to_uppercase()
+        } else {
+            word.to_owned()
+        }
     };
     let words = name.split(['_', ' ', '\n']).filter(|word| !word.is_empty()).map(word).join(" ");
     let mut letters = words.chars();

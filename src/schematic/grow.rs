@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::attach::{Attempt, LABELS};
-use super::lanes::Lanes;
 use super::canvas::{Canvas, Cost, IslandId, Reach};
 use super::design::{Class, Design, NetId, NodeId};
+use super::lanes::Lanes;
 use super::pick::{self, Candidate, Order, Picker, ROW, Turn};
 use super::pose::{Dir, Mirror, Pose};
 use super::{convention, fields, place, tags};
@@ -49,7 +49,13 @@ fn best_cluster(design: &Design, seed: NodeId, placed: &[bool]) -> Canvas {
     let orders = [(false, false), (true, true), (false, true), (true, false)];
     let mut best: Option<(Cost, Cost, Canvas)> = None;
     for (reversed, bridges_last) in orders.into_iter().take(if design.nodes.len() > HURRIED { 2 } else { 4 }) {
-        let picker = Picker { design, seed, order: Order { reversed, bridges_last }, placed: placed.to_vec(), failed: BTreeSet::new() };
+        let picker = Picker {
+            design,
+            seed,
+            order: Order { reversed, bridges_last },
+            placed: placed.to_vec(),
+            failed: BTreeSet::new(),
+        };
         let pose = if flips && reversed { Pose::turned(0, Mirror::X) } else { first_pose(&picker) };
         let mut grower = Grower { canvas: place::start(design, seed, pose), picker, cost: 0, dearest: 0 };
         grower.grow();
@@ -126,12 +132,11 @@ impl Grower<'_> {
             Some(_) => (reach == Reach::Trunk && !design.nets[net].is_ground()).then_some(30),
         });
 
-        
         for last in [Turn::Connector, Turn::Feedback] {
             let mut stack = self.picker.by_urgency(&self.canvas, 0);
             while let Some(&end) = stack.last() {
                 let (island, first) = (self.canvas.ends[end].island, self.canvas.ends.len());
-                let due = |next: &Candidate| next.turn <= last ;
+                let due = |next: &Candidate| next.turn <= last;
                 match self.picker.candidates(&self.canvas, island).filter(due).min() {
                     None => drop(stack.pop()),
                     Some(next) if self.attach(island, next) => {
@@ -203,10 +208,9 @@ impl Grower<'_> {
                 let (first, second) = (self.canvas.islands[a], self.canvas.islands[b]);
                 let apart = first.net == second.net && first.ports > 0 && second.ports > 0;
                 let on_chips = || {
-                    [a, b]
-                        .iter()
-                        .flat_map(|&own| self.canvas.ends_of(own))
-                        .all(|end| design.nodes[end.node].class == Class::Major || design.nodes[end.node].role == Role::Tvs)
+                    [a, b].iter().flat_map(|&own| self.canvas.ends_of(own)).all(|end| {
+                        design.nodes[end.node].class == Class::Major || design.nodes[end.node].role == Role::Tvs
+                    })
                 };
                 if let Some(budget) = price(first.net, first.reach.max(second.reach)).filter(|_| apart) {
                     let budget = if on_chips() { budget.min(SHORT) } else { budget };

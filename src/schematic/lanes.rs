@@ -16,4 +16,3 @@ impl Lanes {
         self.0.iter().filter(|&&(net, lane)| lane.overlaps(solid) && exempt != Some(net)).count() as Cost * TOLL
     }
 }
-

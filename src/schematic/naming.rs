@@ -50,7 +50,8 @@ fn after_pin(pins: &[Terminal]) -> String {
     let best = pins.iter().min_by_key(|terminal| (!telling(terminal), usize::MAX - terminal.part.pins.len()));
     best.map_or_else(String::new, |terminal| {
         // Of a pin's several functions, the port's number is the one that always holds.
-        let is_port = |name: &String| name.starts_with(['P', 'G']) && name.ends_with(|last: char| last.is_ascii_digit());
+        let is_port =
+            |name: &String| name.starts_with(['P', 'G']) && name.ends_with(|last: char| last.is_ascii_digit());
         let pin = terminal.pin.functions().into_iter().find_or_first(is_port).filter(|_| telling(terminal));
         plain(&format!("{}_{}", terminal.part.reference, pin.unwrap_or_else(|| terminal.pin.number.clone())))
     })

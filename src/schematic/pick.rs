@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::lanes::Lanes;
 use super::canvas::{Canvas, End, IslandId, Reach};
 use super::convention::{carries_power, string_ends};
 use super::design::{Class, Design, NetId, Node, NodeId};
+use super::lanes::Lanes;
 use super::pose::{Dir, cells};
 use crate::circuit::{PinKind, Role};
 use crate::geometry::Nm;
@@ -58,8 +58,8 @@ pub struct Picker<'a> {
     pub seed: NodeId,
     pub order: Order,
     pub placed: Vec<bool>,
- /// Nodes that found no place on an island.
- pub failed: BTreeSet<(NodeId, IslandId)>,
+    /// Nodes that found no place on an island.
+    pub failed: BTreeSet<(NodeId, IslandId)>,
 }
 
 /// Who has the first pick of the parts that could be wired to either of two.
@@ -100,8 +100,8 @@ impl Picker<'_> {
             false => own.reach > Reach::Nothing && own.ports < ROW,
         };
         let waiting = open.then(|| self.waiting(own.net)).into_iter().flatten();
- let waiting = waiting.filter(move |&(node, _)| !self.failed.contains(&(node, island)));
- waiting.filter_map(move |(node, port)| {
+        let waiting = waiting.filter(move |&(node, _)| !self.failed.contains(&(node, island)));
+        waiting.filter_map(move |(node, port)| {
             Some(Candidate {
                 turn: self.turn(canvas, island, node, port)?,
                 role: self.design.nodes[node].role,
@@ -170,7 +170,7 @@ impl Picker<'_> {
             return match on_rail {
                 true => (plug && own.reach == Reach::Trunk && !self.is_row() && one_rail()).then_some(Turn::Connector),
                 false if node.role == Role::Crystal => Some(Turn::Bridge),
- false => Some(if plug { Turn::Connector } else { Turn::Active }),
+                false => Some(if plug { Turn::Connector } else { Turn::Active }),
             };
         }
         let (far, carries) = (design.far(id, port), carries_power(design, id));
@@ -242,12 +242,12 @@ impl Picker<'_> {
             }
             let rank = match reach {
                 Reach::Nothing if carries => 6,
- Reach::Trunk if design.nodes[end.node].role == Role::Connector => 1,
- Reach::Trunk => 5,
+                Reach::Trunk if design.nodes[end.node].role == Role::Connector => 1,
+                Reach::Trunk => 5,
                 Reach::Decoupling => 0,
                 Reach::Nothing if canvas.ends_of(end.island).any(drives) => 1,
                 Reach::Nothing if !rises && !hangs && design.nodes[end.node].role == Role::Connector => 4,
- Reach::Nothing if (rises && !hangs) != self.order.reversed => 2,
+                Reach::Nothing if (rises && !hangs) != self.order.reversed => 2,
                 Reach::Nothing => 3,
             };
             (rank, if rank == 2 { -end.at.y } else { end.at.y }, Reverse(index))

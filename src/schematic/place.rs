@@ -11,7 +11,14 @@ use crate::circuit::PinKind;
 use crate::geometry::{Nm, Point, Rect};
 
 /// Adds a node's solids, its stubs and an island for each port, but no fields and no tags.
-pub fn put(design: &Design, canvas: &mut Canvas, id: NodeId, pose: Pose, solids: impl Iterator<Item = Rect>, heading: Dir) {
+pub fn put(
+    design: &Design,
+    canvas: &mut Canvas,
+    id: NodeId,
+    pose: Pose,
+    solids: impl Iterator<Item = Rect>,
+    heading: Dir,
+) {
     let node = &design.nodes[id];
     canvas.solids.extend(solids);
     for port in &node.ports {

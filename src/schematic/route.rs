@@ -1,7 +1,7 @@
 //! Finds the plainest wire between two islands: A* on the grid, with a price on bends and crossings.
 
-use super::lanes::Lanes;
 use super::canvas::{Canvas, Cost, IslandId, WIRE_GAP, points_of};
+use super::lanes::Lanes;
 use super::pose::{Dir, GRID, cells, cells_to, snap_down, snap_up, span, touches};
 use crate::geometry::{Nm, Point, Rect};
 

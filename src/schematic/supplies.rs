@@ -59,7 +59,8 @@ fn entry(design: &Design, net: NetId) -> Option<NodeId> {
         let leads_on =
             node.ports.iter().any(|other| other.net != net && !names::is_ground(design.nets[other.net].original));
         let before = || node.ports.iter().filter(|other| other.net != net).flat_map(|other| design.nodes_on(other.net));
-        let rectifies = || leads_on && before().any(|other| matches!(other.role, Role::Inductor | Role::Fuse) || other.is_inlet());
+        let rectifies =
+            || leads_on && before().any(|other| matches!(other.role, Role::Inductor | Role::Fuse) || other.is_inlet());
         let rank = match node.role {
             Role::Battery => 0,
             Role::Connector if node.is_inlet() => 0,

@@ -2,41 +2,23 @@
 
 use super::pose::Dir;
 use crate::geometry::{Nm, Point, Rect};
+use crate::kicad::board::text_width;
 
 /// The size of fields, labels and notes.
 pub const SIZE: Nm = Nm::from_mm(1.27);
 
-/// Advance widths from the space to the tilde, in 21sts of the size, as measured on KiCad's SVG plots.
-const ADVANCES: [u8; 95] = [
-    16, 10, 16, 21, 20, 24, 26, 10, 14, 14, 16, 26, 10, 26, 10, 22, 20, 20, 20, 20, 20, 20, 20, 20, 20, 20, 10, 10, 26,
-    26, 26, 18, 27, 18, 21, 21, 21, 19, 18, 21, 22, 10, 16, 21, 17, 24, 22, 22, 21, 22, 21, 20, 16, 22, 18, 24, 20, 18,
-    20, 14, 14, 14, 12, 16, 8, 19, 19, 18, 19, 18, 12, 19, 19, 10, 10, 17, 11, 28, 19, 19, 19, 19, 13, 17, 12, 19, 16,
-    22, 17, 16, 17, 14, 20, 14, 15,
-];
-
-fn advance(letter: char) -> i64 {
-    match letter {
-        ' '..='~' => ADVANCES[letter as usize - 32].into(),
-        '°' | '²' => 16,
-        'µ' | 'μ' => 22,
-        // Chinese, Japanese and Korean letters are wider than they are high.
-        '\u{2e80}'.. => 32,
-        _ => 26,
-    }
-}
-
 /// The width of one line. The marks for overbars, `~{CS}`, and for raised and lowered text take no room.
 pub fn width(line: &str, size: Nm) -> Nm {
-    let (mut total, mut open) = (0, 0);
+    let (mut shown, mut open) = (String::new(), 0);
     let mut letters = line.chars().peekable();
     while let Some(letter) = letters.next() {
         match letter {
             '~' | '_' | '^' if letters.next_if_eq(&'{').is_some() => open += 1,
             '}' if open > 0 => open -= 1,
-            _ => total += advance(letter),
+            _ => shown.push(letter),
         }
     }
-    size * total / 21
+    text_width(&shown, size)
 }
 
 /// Breaks `text` at spaces into lines no wider than `limit`, and a longer word where it must.
