@@ -6,7 +6,7 @@ use config::{Config, Environment, File, FileFormat};
 use serde::Deserialize;
 
 use crate::assets::Assets;
-use crate::{Error, Result, board, catalog, files, model, sandbox};
+use crate::{Error, Result, batch, board, catalog, files, model, sandbox};
 
 pub const FILE_NAME: &str = "pipeline.settings.toml";
 
@@ -22,6 +22,7 @@ pub struct Settings {
     pub sandbox: sandbox::Settings,
     pub catalog: catalog::Settings,
     pub layout: board::Settings,
+    pub batch: batch::Settings,
     #[serde(skip)]
     pub folder: PathBuf,
 }

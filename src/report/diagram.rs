@@ -53,8 +53,8 @@ impl<'a> Drawing<'a> {
             }
             for (from_x, from_y) in cell.after.iter().map(|index| corner(&self.0[*index])) {
                 let (start, from_y, y) = (from_x + BOX.0, from_y + BOX.1 / 2, y + BOX.1 / 2);
-                let (bend, middle) = (x + BOX.0 - PITCH.0, x - (PITCH.0 - BOX.0) / 2 - 3);
-                let path = format!("M{start} {from_y}H{bend}H{middle}V{y}H{x}");
+                let bend = x - (PITCH.0 - BOX.0) / 2 - 3;
+                let path = format!("M{start} {from_y}H{bend}V{y}H{x}");
                 edges.push(json!({"path": path, "dashed": false}));
             }
         }

@@ -10,7 +10,7 @@ use crate::graph::{FINDINGS, Graph};
 use crate::record::{Blobs, Call, Spending, Step, Trace};
 
 /// The output in which a repair says what it did.
-const CHANGE: &str = "change";
+pub const CHANGE: &str = "change";
 
 pub fn view(trace: &Trace, graph: &Graph, paths: &Paths) -> Value {
     let summaries = trace.summary();

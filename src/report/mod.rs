@@ -16,7 +16,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 pub use design::Design;
-pub use wording::{Paths, status};
+pub use history::CHANGE;
+pub use wording::{Paths, cost, count, duration, status};
 
 use crate::assets::Assets;
 use crate::graph::Graph;

@@ -21,7 +21,7 @@ pub fn status(exit_code: u8) -> &'static str {
     }
 }
 
-pub(super) fn duration(seconds: f64) -> String {
+pub fn duration(seconds: f64) -> String {
     match seconds.round() as u64 {
         _ if seconds < 0.9995 => format!("{:.0} ms", seconds * 1000.0),
         0..60 => format!("{seconds:.1} s"),
@@ -30,20 +30,25 @@ pub(super) fn duration(seconds: f64) -> String {
 }
 
 /// `1 error`, `2 errors`.
-pub(super) fn count(number: u64, noun: &str) -> String {
+pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// A recording, a saved login and `handoff` report no tokens, and then a cost of zero would mislead.
+/// A recording and `handoff` count no tokens, and then a cost of zero would mislead.
+pub fn cost(tokens: u64, dollars: Option<f64>) -> String {
+    match (tokens, dollars) {
+        (0, _) => String::new(),
+        (_, Some(dollars)) => format!("${dollars:.4}"),
+        (_, None) => "unknown".to_owned(),
+    }
+}
+
 pub(super) fn spending(Spending { calls, usage, dollars }: Spending) -> Value {
-    let (tokens, cost) = match (usage.total(), dollars) {
-        (0, _) => (String::new(), String::new()),
-        (tokens, dollars) => (
-            format!("{}{tokens}", if usage.estimated { "≈ " } else { "" }),
-            dollars.map_or("unknown".into(), |dollars| format!("${dollars:.4}")),
-        ),
+    let tokens = match usage.total() {
+        0 => String::new(),
+        tokens => format!("{}{tokens}", if usage.estimated { "≈ " } else { "" }),
     };
-    json!({"calls": calls, "tokens": tokens, "cost": cost})
+    json!({"calls": calls, "tokens": tokens, "cost": cost(usage.total(), dollars)})
 }
 
 /// Pages get passed around, so they name files as seen from the project.

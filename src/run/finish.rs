@@ -11,11 +11,14 @@ use crate::circuit::Finding;
 use crate::files::Files;
 use crate::graph::{FILES, RUN};
 use crate::outcome::Outcome;
-use crate::{Error, Result};
+use crate::{Error, Result, report};
 
 pub async fn finish(performed: Performed, force: bool) -> Result<Outcome> {
     let outcome = conclude(&performed, force).unwrap_or_else(Outcome::from);
     let outcome = performed.end(outcome).map(|outcome| outcome.with("out", performed.session.record.project()));
+    if let Err(cause) = report::write(&performed.session, &performed.graph, performed.ending.stopped.as_ref()).await {
+        performed.session.services.progress.notice(format!("No {} was written: {cause}", report::FILE_NAME));
+    }
     performed.session.close().await;
     outcome
 }
