@@ -1,6 +1,10 @@
 # Needs Rust and Docker. Each target sets up the rest.
 
-PIPELINE := cargo run --quiet --locked --
+# FEATURES=temporal adds batches on several machines, and their tests.
+FEATURES :=
+CARGO_FLAGS := --locked --features "$(FEATURES)"
+PIPELINE := $(or $(CARGO_TARGET_DIR),target)/debug/pipeline
+TEMPORAL := $(CURDIR)/target/temporal
 LINTERS := target/linters
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -17,31 +21,39 @@ demo: image
 	$(PIPELINE) run --brief examples/usb-c-power/brief.md --model recorded --out out/usb-c-power
 
 ## Runs the linters and every test.
+# The tests' crates switch on features of shared ones, so building the binary alone would compile those twice.
+test: TARGETS := --all-targets
 test: lint tools image
-	cargo test --locked
+	PATH="$$PATH:$(TEMPORAL)/bin" cargo test $(CARGO_FLAGS)
 
 lint: $(LINTERS)/ready
 	cargo fmt --check
-	cargo clippy --locked --all-targets -- --deny warnings
+	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
 	$(LINTERS)/bin/ruff check .
 	$(LINTERS)/bin/ruff format --check .
 	$(LINTERS)/bin/mypy
 
 ## Builds the image. Where no registry answers, its base is made from Debian's packages.
 image:
-	cargo build --locked
+	cargo build $(CARGO_FLAGS) $(TARGETS)
 	@$(PIPELINE) doctor --build || { \
 		docker info >/dev/null && ! command -v mmdebstrap >/dev/null || exit 3; \
 		$(call install,false,mmdebstrap debian-archive-keyring); \
 		$(PIPELINE) doctor --build; }
 
-## The compilers with which the tests build generated firmware.
+## The compilers with which the tests build generated firmware, their browser and their Temporal server.
 tools:
 	@$(call install,avr-gcc --version && arm-none-eabi-gcc --version,gcc-avr avr-libc gcc-arm-none-eabi)
+	@$(call install,chromium --version || chromium-browser --version || google-chrome --version,chromium)
+ifneq ($(filter temporal,$(FEATURES)),)
+	@command -v temporal >/dev/null || test -x "$(TEMPORAL)/bin/temporal" \
+		|| micromamba create --yes --quiet --prefix "$(TEMPORAL)" --channel conda-forge temporalio-cli \
+		|| { echo "Please install the Temporal CLI, or micromamba to fetch it" >&2; exit 1; }
+endif
 
 ## Puts an optimised `pipeline` into Cargo's bin folder.
 install:
-	cargo install --locked --path .
+	cargo install $(CARGO_FLAGS) --path .
 
 $(LINTERS)/ready: Makefile
 	@$(call install,python3 -c 'import ensurepip',python3-venv)

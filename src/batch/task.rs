@@ -105,7 +105,7 @@ impl Task {
             out: Some(self.project.clone()),
             model: self.model.clone(),
             until: self.until.clone(),
-            max_cost: self.max_cost,
+            max_cost: Some(self.max_cost.unwrap_or(f64::MAX).min(services.settings.model.max_cost)),
             ..run::Options::default()
         };
         let earlier = Trace::read(&self.project).ok().filter(|trace| self.began(trace));

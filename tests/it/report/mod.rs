@@ -112,7 +112,8 @@ async fn a_page_says_when_its_answers_were_recorded_and_follows_a_rewired_graph(
 async fn a_simulation_is_plotted() {
     let desk = Desk::new().await;
     desk.write("design.py", LOW_PASS);
-    let check = "{ kind = \"corner\", input = \"IN\", output = \"OUT\", expect = \"1.59 kHz +-20%\" }";
+    let measure = "{ kind = 'corner_frequency', input = 'IN', output = 'OUT', filter = 'low_pass' }";
+    let check = format!("{{ kind = 'simulated', measure = {measure}, expect = '1.59 kHz +-20%' }}");
     desk.write("requirements.toml", format!("format = 1\n[[requirement]]\nid = \"REQ-1\"\ntext = \"It filters.\"\ncheck = {check}\n"));
     desk.expect(0, "build design.py --out out --until verify");
     assert_holds(&page(&desk, "out").into(), &["Passed as far as", "<polyline", "Frequency (Hz)", ">10k<"]);
