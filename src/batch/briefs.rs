@@ -86,7 +86,8 @@ fn in_folder(folder: &Path, progress: &Progress) -> Result<Vec<PathBuf>> {
 fn named(paths: Vec<PathBuf>, out: &Path) -> Vec<Brief> {
     let mut names = paths.iter().map(|path| project_name(path)).collect_vec();
     let uses = names.iter().counts_by(|name| name.to_lowercase());
-    let (alone, shared): (Vec<_>, Vec<_>) = (0..names.len()).partition(|&index| uses[&names[index].to_lowercase()] == 1);
+    let (alone, shared): (Vec<_>, Vec<_>) =
+        (0..names.len()).partition(|&index| uses[&names[index].to_lowercase()] == 1);
     let mut taken: BTreeSet<_> = alone.iter().map(|&index| names[index].to_lowercase()).collect();
     let mut homeless = Vec::new();
     for index in shared {
@@ -96,7 +97,8 @@ fn named(paths: Vec<PathBuf>, out: &Path) -> Vec<Brief> {
             let recorded = Trace::read(&out.join(name)).and_then(|trace| trace.output::<String>(RUN, "brief"));
             !taken.contains(&name.to_lowercase()) && text.is_some() && recorded.ok().flatten() == text
         };
-        let earlier = [name.clone()].into_iter().chain(qualified(path, &name).take(uses[&name.to_lowercase()])).find(is_its_own);
+        let earlier =
+            [name.clone()].into_iter().chain(qualified(path, &name).take(uses[&name.to_lowercase()])).find(is_its_own);
         match earlier {
             Some(name) => {
                 taken.insert(name.to_lowercase());

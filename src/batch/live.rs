@@ -44,7 +44,9 @@ impl Live {
         self.enter(index, "under way");
         let live = self.clone();
         Progress::new(move |event| match event {
-            Event::Started { step, .. } => live.enter(index, &format!("in {}", step.split('/').next().unwrap_or_default())),
+            Event::Started { step, .. } => {
+                live.enter(index, &format!("in {}", step.split('/').next().unwrap_or_default()))
+            }
             Event::Notice(text) => {
                 if live.state().said.insert(text.clone()) {
                     live.shown.notice(text);
@@ -74,7 +76,8 @@ impl Live {
     }
 
     fn count(&self, state: &State) {
-        let stages = state.stages.values().sorted().dedup_with_count().map(|(count, stage)| format!(", {count} {stage}"));
+        let stages =
+            state.stages.values().sorted().dedup_with_count().map(|(count, stage)| format!(", {count} {stage}"));
         self.shown.detail(format!("{} of {} done{}", state.done, self.total, stages.format("")));
     }
 }

@@ -175,7 +175,9 @@ fn claim(out: &Path) -> Result<File> {
         .and_then(|()| File::options().create(true).append(true).open(out.join(LOCK)))
         .map_err(|cause| Error::writing(out, cause))?;
     lock.try_lock().map_err(|failure| match failure {
-        std::fs::TryLockError::WouldBlock => Error::Environment(format!("another batch is working in {}", out.display())),
+        std::fs::TryLockError::WouldBlock => {
+            Error::Environment(format!("another batch is working in {}", out.display()))
+        }
         std::fs::TryLockError::Error(cause) => Error::writing(out, cause),
     })?;
     Ok(lock)

@@ -20,8 +20,20 @@ const STATUSES: [&str; 7] = ["passed", "failed", "refused", "waiting", "unreadab
 /// The first that any brief has is the batch's: what running again can mend comes before what it cannot.
 const EXIT_CODES: [u8; 5] = [3, 5, 1, 2, 4];
 const COLUMNS: [&str; 14] = [
-    "name", "brief", "title", "status", "errors", "warnings", "verified", "requirements", "repairs", "model_calls",
-    "tokens", "dollars", "seconds", "message",
+    "name",
+    "brief",
+    "title",
+    "status",
+    "errors",
+    "warnings",
+    "verified",
+    "requirements",
+    "repairs",
+    "model_calls",
+    "tokens",
+    "dollars",
+    "seconds",
+    "message",
 ];
 
 #[derive(Debug, Clone)]
@@ -48,26 +60,42 @@ impl Summary {
 
     fn advice(&self) -> String {
         match (self.rows.iter().find(|row| row.quota), self.exit_code()) {
-            (Some(row), _) => format!("The batch stopped: {}. Run it again to go on.", row.message.trim_end_matches('.')),
+            (Some(row), _) => {
+                format!("The batch stopped: {}. Run it again to go on.", row.message.trim_end_matches('.'))
+            }
             (_, 3) => "Run the batch again to go on with what is unfinished.".into(),
-            (_, 5) => "Answer each request with `pipeline resume FOLDER --answer FILE`, then run the batch again.".into(),
-            (_, 1 | 4) => "Each page says what went wrong. A changed brief runs again; so does any with --retry-failed.".into(),
+            (_, 5) => {
+                "Answer each request with `pipeline resume FOLDER --answer FILE`, then run the batch again.".into()
+            }
+            (_, 1 | 4) => {
+                "Each page says what went wrong. A changed brief runs again; so does any with --retry-failed.".into()
+            }
             _ => String::new(),
         }
     }
 
     fn spent(&self) -> (usize, u64, Option<f64>) {
         let rows = || self.rows.iter();
-        (rows().map(|row| row.model_calls).sum(), rows().map(|row| row.tokens).sum(), rows().map(|row| row.dollars).sum())
+        (
+            rows().map(|row| row.model_calls).sum(),
+            rows().map(|row| row.tokens).sum(),
+            rows().map(|row| row.dollars).sum(),
+        )
     }
 
     pub fn outcome(&self) -> Outcome {
         let (calls, tokens, dollars) = self.spent();
         let briefs = report::count(self.rows.len() as u64, "brief");
         let cost = match tokens {
-            0 if self.rows.iter().any(|row| row.recorded) => "The answers came from recordings; no model was called.".into(),
+            0 if self.rows.iter().any(|row| row.recorded) => {
+                "The answers came from recordings; no model was called.".into()
+            }
             0 => String::new(),
-            _ => format!("{}, {tokens} tokens, cost {}.", report::count(calls as u64, "model call"), report::cost(tokens, dollars)),
+            _ => format!(
+                "{}, {tokens} tokens, cost {}.",
+                report::count(calls as u64, "model call"),
+                report::cost(tokens, dollars)
+            ),
         };
         let last = [cost, self.advice(), format!("See {}.", self.out.join(INDEX).display())];
         let last = last.iter().filter(|line| !line.is_empty()).join("\n");
@@ -86,7 +114,8 @@ impl Summary {
 
     fn table(&self) -> String {
         let cells = |row: &Row| {
-            let verified = if row.requirements == 0 { String::new() } else { format!("{}/{}", row.verified, row.requirements) };
+            let verified =
+                if row.requirements == 0 { String::new() } else { format!("{}/{}", row.verified, row.requirements) };
             let [repairs, calls] = [row.repairs, row.model_calls].map(|number| number.to_string());
             let time = report::duration(row.seconds);
             [row.name.clone(), row.status.clone(), verified, repairs, calls, row.cost(), time, row.message.clone()]
@@ -94,7 +123,8 @@ impl Summary {
         let head = ["brief", "status", "verified", "repairs", "calls", "cost", "time", ""].map(String::from);
         let lines = [head].into_iter().chain(self.rows.iter().map(cells)).collect_vec();
         let widths = (0..8).map(|column| lines.iter().map(|line| line[column].len()).max().unwrap_or(0)).collect_vec();
-        let padded = |line: &[String; 8]| line.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).join("  ");
+        let padded =
+            |line: &[String; 8]| line.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).join("  ");
         lines.iter().map(|line| padded(line).trim_end().to_owned()).join("\n")
     }
 
@@ -109,7 +139,8 @@ impl Summary {
             Value::Null => String::new(),
             number => number.to_string(),
         };
-        let lines = self.rows.iter().map(|row| json!(row)).map(|row| COLUMNS.iter().map(|column| cell(&row[column])).collect());
+        let lines =
+            self.rows.iter().map(|row| json!(row)).map(|row| COLUMNS.iter().map(|column| cell(&row[column])).collect());
         let view = json!({
             "status": report::status(self.exit_code()),
             "headline": self.headline(),

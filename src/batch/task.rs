@@ -42,7 +42,12 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn for_briefs(briefs: Vec<Brief>, options: &Options, settings: &Settings, assets: &Assets) -> Result<Vec<Self>> {
+    pub fn for_briefs(
+        briefs: Vec<Brief>,
+        options: &Options,
+        settings: &Settings,
+        assets: &Assets,
+    ) -> Result<Vec<Self>> {
         let Settings { model, layout, .. } = settings;
         let chosen = options.model.as_ref().or(model.default.as_ref());
         let board = (&layout.fab_profile, layout.seed);
@@ -84,7 +89,12 @@ impl Task {
         let end = trace.as_ref().filter(|trace| self.began(trace)).and_then(|trace| trace.end.clone());
         match end.filter(|end| end.exit_code == 0 || matches!(end.exit_code, 1 | 4) && !self.retry_failed) {
             Some(end) => {
-                let outcome = Outcome { exit_code: end.exit_code, text: end.message, findings: end.findings, ..Outcome::default() };
+                let outcome = Outcome {
+                    exit_code: end.exit_code,
+                    text: end.message,
+                    findings: end.findings,
+                    ..Outcome::default()
+                };
                 Row { reused: true, ..Row::new(self, &outcome, trace.as_ref()) }
             }
             None => Row::unfinished(self, trace.as_ref()),
@@ -115,7 +125,8 @@ impl Task {
             return run::resume(&services, &self.project, None, &options).await;
         }
         // The stamp must not precede the run's start in the record, or a crash between them would pass off the old run as this one.
-        let (stamp, fingerprint, once, shown) = (self.stamp(), self.fingerprint.clone(), Once::new(), services.progress);
+        let (stamp, fingerprint, once, shown) =
+            (self.stamp(), self.fingerprint.clone(), Once::new(), services.progress);
         services.progress = Progress::new(move |event| {
             if matches!(event, Event::Started { .. }) {
                 // Without a stamp the brief is only run again, and finds its answers in the record.

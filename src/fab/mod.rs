@@ -11,6 +11,6 @@ mod written;
 pub use bom::{Bom, Codes, Line, Provenance, is_bought, mark_codes_unverified};
 pub use package::{Package, package};
 pub use parts_list::{FILE_NAME as PARTS_LIST, PartsList};
-pub(crate) use supplier::{inert, to_csv};
 pub use supplier::{Order, Supplier};
+pub(crate) use supplier::{inert, to_csv};
 pub use written::{refuse_edited, with_hashes};

@@ -94,8 +94,10 @@ impl Design {
             })
         });
         let calculations = self.plan.iter().flat_map(|plan| requirements::evaluate(&plan.calculations)).flatten();
-        let accepted = self.accepted.iter().map(|each| json!({"finding": finding(&each.finding), "reason": each.reason}));
-        let bom = self.circuit.as_ref().and_then(|circuit| Bom::new(&analyse(circuit, &self.file), &self.parts_list).ok());
+        let accepted =
+            self.accepted.iter().map(|each| json!({"finding": finding(&each.finding), "reason": each.reason}));
+        let bom =
+            self.circuit.as_ref().and_then(|circuit| Bom::new(&analyse(circuit, &self.file), &self.parts_list).ok());
         let lines = bom.unwrap_or_default().lines;
         json!({
             "title": self.title(),
@@ -116,7 +118,12 @@ impl Design {
 
 fn bom_line(line: &Line) -> Value {
     let codes = &line.codes;
-    let named = [(&*codes.manufacturer, &codes.mpn), ("LCSC", &codes.lcsc), ("DigiKey", &codes.digikey), ("Mouser", &codes.mouser)];
+    let named = [
+        (&*codes.manufacturer, &codes.mpn),
+        ("LCSC", &codes.lcsc),
+        ("DigiKey", &codes.digikey),
+        ("Mouser", &codes.mouser),
+    ];
     let given = named.iter().filter(|(_, code)| !code.is_empty());
     json!({
         "references": line.references,

@@ -32,7 +32,8 @@ impl<'a> Drawing<'a> {
             let read = bindings.flat_map(|binding| &binding.sources).map(|source| &source.stage).collect_vec();
             let is_read = |index: &usize| self.0[*index].node.family().iter().any(|each| read.contains(&&each.name));
             let mut after = (start..self.0.len()).filter(is_read).chain(first.iter().copied()).collect_vec();
-            let mut ancestors: BTreeSet<_> = after.iter().flat_map(|index| &self.0[*index].ancestors).copied().collect();
+            let mut ancestors: BTreeSet<_> =
+                after.iter().flat_map(|index| &self.0[*index].ancestors).copied().collect();
             after.retain(|index| !ancestors.contains(index));
             ancestors.extend(&after);
             let column = after.iter().map(|index| self.0[*index].column + usize::from(!is_repair)).max().unwrap_or(0);
@@ -82,7 +83,10 @@ pub fn views(graph: &Graph) -> Vec<Value> {
             checks = drawing.add(&gate.check, &checks, false);
             drawing.add(&gate.repair, &checks, true);
         }
-        drawing.view(format!("Inside {}: a gate that fails goes to the repair below it, and then all gates run again", node.name))
+        drawing.view(format!(
+            "Inside {}: a gate that fails goes to the repair below it, and then all gates run again",
+            node.name
+        ))
     });
     [top.view(String::new())].into_iter().chain(inside).collect()
 }

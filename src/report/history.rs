@@ -19,7 +19,8 @@ pub fn view(trace: &Trace, graph: &Graph, paths: &Paths) -> Value {
     for node in graph.all_nodes() {
         let Some(summary) = summaries.iter().find(|summary| summary.stage == node.path) else { continue };
         let steps = trace.steps.iter().filter(|step| step.stage == node.path).collect_vec();
-        let failed = steps.last().is_some_and(|step| step.error.is_some() || has_errors(&findings(trace, &step.outputs)));
+        let failed =
+            steps.last().is_some_and(|step| step.error.is_some() || has_errors(&findings(trace, &step.outputs)));
         let state = json!({
             "state": if failed { "failed" } else { "passed" },
             "seconds": summary.seconds,

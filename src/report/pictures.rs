@@ -83,7 +83,10 @@ async fn draw(session: &Session, project: &Files, name: &str) -> Result<Pictures
     sheets.sort_by_key(|(stem, _)| *stem != name);
     Ok(Pictures {
         key: String::new(),
-        sheets: sheets.iter().map(|(stem, svg)| Picture::new(stem.strip_prefix(&prefix).unwrap_or(stem), svg)).collect(),
+        sheets: sheets
+            .iter()
+            .map(|(stem, svg)| Picture::new(stem.strip_prefix(&prefix).unwrap_or(stem), svg))
+            .collect(),
         board: [front, back].into_iter().flatten().flatten().collect(),
         incomplete,
     })

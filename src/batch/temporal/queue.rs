@@ -26,10 +26,13 @@ pub(super) async fn client(address: Option<&str>) -> Result<Client> {
     let options = ConnectionOptions::try_from(profile).map_err(unusable)?;
     let target = options.target.authority().to_owned();
     let unreachable = |cause: String| {
-        Error::Environment(format!("cannot reach Temporal at {target}: {cause}. `temporal server start-dev` starts one"))
+        Error::Environment(format!(
+            "cannot reach Temporal at {target}: {cause}. `temporal server start-dev` starts one"
+        ))
     };
     let connection = tokio::time::timeout(GREETING, Connection::connect(options)).await;
-    let connection = connection.map_err(|_| unreachable("no answer".into()))?.map_err(|cause| unreachable(causes(&cause)))?;
+    let connection =
+        connection.map_err(|_| unreachable("no answer".into()))?.map_err(|cause| unreachable(causes(&cause)))?;
     Client::new(connection, ClientOptions::new(namespace).build()).map_err(|cause| unreachable(causes(&cause)))
 }
 

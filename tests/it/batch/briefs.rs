@@ -6,7 +6,9 @@ use crate::run::script::{BRIEF, Desk, message};
 #[tokio::test]
 async fn folders_are_flat_or_hold_a_folder_for_each_brief() {
     let desk = Desk::new().await;
-    for path in ["b10.md", "b2.TXT", "README.md", ".hidden.md", "lamp/brief.md", "lamp/notes.md", "a/deep/Brief.md", "x.png"] {
+    for path in
+        ["b10.md", "b2.TXT", "README.md", ".hidden.md", "lamp/brief.md", "lamp/notes.md", "a/deep/Brief.md", "x.png"]
+    {
         desk.write(&format!("briefs/{path}"), BRIEF);
     }
     let words = "batch briefs briefs/lamp light.md ./light.md --out briefs/out --until plan";

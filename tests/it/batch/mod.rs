@@ -142,7 +142,8 @@ async fn the_summary_comes_in_four_forms_in_which_text_stays_text() {
     let mut csv = csv::Reader::from_path(desk.path("out/summary.csv")).unwrap();
     let first = csv.records().next().unwrap().unwrap();
     assert_eq!([&first[0], &first[2], &first[3]], ["b1", "'=1+1,\"x\"", "passed"]);
-    let probe = "[window.ran ?? null, all('td small')[1].textContent, all('td a').map((link) => link.getAttribute('href'))]";
+    let probe =
+        "[window.ran ?? null, all('td small')[1].textContent, all('td a').map((link) => link.getAttribute('href'))]";
     let seen = browser::evaluate(&desk.path("out/index.html"), probe);
     assert_eq!(seen, json!([null, MARKUP, ["./b1/report.html", "./b2/report.html"]]));
     assert!(desk.path("out/b2/report.html").exists());
@@ -166,6 +167,11 @@ async fn what_no_brief_could_get_past_is_refused_before_anything_is_written() {
 
 #[test]
 fn containers_are_sized_to_the_engine() {
-    let engine = |gigabytes: u64, cpus| Engine { version: "".into(), architecture: "".into(), memory_bytes: gigabytes << 30, cpus };
+    let engine = |gigabytes: u64, cpus| Engine {
+        version: "".into(),
+        architecture: "".into(),
+        memory_bytes: gigabytes << 30,
+        cpus,
+    };
     assert_eq!([engine(1, 8), engine(8, 8), engine(64, 2)].map(|engine| containers_for(&engine)), [1, 6, 8]);
 }

@@ -74,14 +74,16 @@ mod served {
         desk.provider.script("part_selector", [answer(parts()).after(Duration::from_secs(600))]);
         let worker = |name| start(&desk, name, &format!("worker --temporal {address} --jobs 1"));
         let doomed = worker("doomed");
-        let mut batch = start(&desk, "batch", &format!("batch briefs --out out --until verify --temporal {address} --json"));
+        let mut batch =
+            start(&desk, "batch", &format!("batch briefs --out out --until verify --temporal {address} --json"));
         wait_for(|| desk.inputs_of("part_selector").len() == 1);
         let _survivor = worker("survivor");
         wait_for(|| desk.read("survivor.log").contains("started"));
         drop(doomed);
         wait_for(|| batch.0.try_wait().unwrap().is_some());
 
-        let (document, log): (Value, _) = (serde_json::from_str(&desk.read("batch.out")).unwrap(), desk.read("survivor.log"));
+        let (document, log): (Value, _) =
+            (serde_json::from_str(&desk.read("batch.out")).unwrap(), desk.read("survivor.log"));
         assert_eq!(column(&document, "status"), ["passed"; 3], "{document:#}\n{log}");
         assert_eq!((log.matches(": passed").count(), log.matches("attempt 2").count()), (3, 1), "{log}");
         let asked = desk.agents_asked().into_iter().counts();

@@ -8,7 +8,8 @@ use crate::model::fake::Step;
 use crate::run::script::{BRIEF, Desk, answer, patch, plan};
 use browser::evaluate;
 
-pub const MARKUP: &str = "</pre></title><img src=x onerror=\"window.ran=1\"><script>window.ran=1</script> & <b id=planted>";
+pub const MARKUP: &str =
+    "</pre></title><img src=x onerror=\"window.ran=1\"><script>window.ran=1</script> & <b id=planted>";
 
 const LOW_PASS: &str = r#"from skidl import *
 header = Part("Connector_Generic", "Conn_01x03", footprint="Connector_PinHeader_2.54mm:PinHeader_1x03_P2.54mm_Vertical")
@@ -43,7 +44,8 @@ async fn a_passing_page_shows_the_design_and_markup_stays_text() {
     plan["plan"]["title"] = "</title><b id=planted>".into();
     plan["plan"]["requirements"][0]["text"] = MARKUP.into();
     desk.provider.script("planner", [answer(plan)]);
-    desk.provider.script("fix_erc", [patch("led[\"K\", \"A\"] & gnd", &format!("led[\"A\", \"K\"] & gnd  # {MARKUP}"))]);
+    desk.provider
+        .script("fix_erc", [patch("led[\"K\", \"A\"] & gnd", &format!("led[\"A\", \"K\"] & gnd  # {MARKUP}"))]);
     desk.expect(0, "run --brief light.md --out out");
     page(&desk, "out");
 
@@ -77,8 +79,12 @@ async fn a_failed_page_leads_with_the_fault_and_the_next_step() {
     desk.write("design.py", crate::run::script::SCRIPT.replace("led[\"A\", \"K\"]", "led[\"K\", \"A\"]"));
     desk.expect(1, &format!("build design.py --out {}", desk.path("out").display()));
     page(&desk, "out");
-    let seen = evaluate(&desk.path("out/report.html"), "[one('h2').parentNode.textContent, all('.graph .failed').length]");
-    assert_holds(&seen[0], &["Failed: do not order", "led-reversed", "D1", "What to do next", "pipeline build design.py"]);
+    let seen =
+        evaluate(&desk.path("out/report.html"), "[one('h2').parentNode.textContent, all('.graph .failed').length]");
+    assert_holds(
+        &seen[0],
+        &["Failed: do not order", "led-reversed", "D1", "What to do next", "pipeline build design.py"],
+    );
     assert!(seen[1].as_u64() > Some(0));
 }
 
@@ -88,7 +94,8 @@ async fn a_refused_and_a_stopped_run_get_a_page_and_a_waiting_one_does_not() {
     let sum = json!({"name": "hours", "expression": "225 / 10", "unit": "h", "at_least": 1000, "at_most": null});
     let refusal = json!({"reason": "The cell is too small.", "calculations": [sum], "counter_proposal": "Blink it."});
     desk.write("cell.md", "An LED at 10 mA for 1000 hours from a 225 mAh cell.");
-    desk.provider.script("planner", [answer(json!({"impossible": refusal})), Step::error(400, "broken", "It is broken.")]);
+    desk.provider
+        .script("planner", [answer(json!({"impossible": refusal})), Step::error(400, "broken", "It is broken.")]);
     desk.expect(4, "run --brief cell.md --out refused");
     assert_holds(&page(&desk, "refused").into(), &["Refused", "22.5", "Blink it."]);
     desk.expect(3, &format!("run --brief light.md --out {}", desk.path("stopped").display()));
@@ -100,7 +107,10 @@ async fn a_refused_and_a_stopped_run_get_a_page_and_a_waiting_one_does_not() {
 #[tokio::test]
 async fn a_page_says_when_its_answers_were_recorded_and_follows_a_rewired_graph() {
     let desk = Desk::new().await;
-    desk.write("pipeline.toml", "[stage.think]\nkind = \"plan\"\ninputs = { brief = \"run.brief\" }\n");
+    let graph = "[stage]
+        think = { kind = 'plan', inputs = { brief = 'run.brief' } }
+        pages = { kind = 'report', publish = true, inputs = { plan = 'think.plan' } }";
+    desk.write("pipeline.toml", graph);
     desk.expect(0, "run --brief light.md --out first");
     desk.expect(0, "record first --brief light.md");
     desk.expect(0, "run --brief light.md --out out --model recorded");
@@ -114,7 +124,10 @@ async fn a_simulation_is_plotted() {
     desk.write("design.py", LOW_PASS);
     let measure = "{ kind = 'corner_frequency', input = 'IN', output = 'OUT', filter = 'low_pass' }";
     let check = format!("{{ kind = 'simulated', measure = {measure}, expect = '1.59 kHz +-20%' }}");
-    desk.write("requirements.toml", format!("format = 1\n[[requirement]]\nid = \"REQ-1\"\ntext = \"It filters.\"\ncheck = {check}\n"));
+    desk.write(
+        "requirements.toml",
+        format!("format = 1\n[[requirement]]\nid = \"REQ-1\"\ntext = \"It filters.\"\ncheck = {check}\n"),
+    );
     desk.expect(0, "build design.py --out out --until verify");
     assert_holds(&page(&desk, "out").into(), &["Passed as far as", "<polyline", "Frequency (Hz)", ">10k<"]);
 }
