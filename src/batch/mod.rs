@@ -99,7 +99,9 @@ pub async fn run(services: &Services, sources: &[PathBuf], options: &Options) ->
     let venue = match &options.temporal {
         Some(address) => {
             task::share_out(options.max_cost, &mut tasks, &rows);
-            Venue::Workers(temporal::Queue::connect(address, &settings.batch).await?)
+            let (queue, name) = (temporal::Queue::connect(address, &settings.batch).await?, &settings.batch.queue);
+            services.progress.notice(format!("Designs wait in the queue `{name}` until a `pipeline worker` has room."));
+            Venue::Workers(queue)
         }
         None if unfinished.is_empty() => Venue::Here(Box::new(services.clone())),
         None => {

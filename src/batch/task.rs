@@ -77,10 +77,11 @@ impl Task {
         self.project.join(FOLDER).join(STAMP)
     }
 
-    /// Whether the record's latest run is of this very task.
+    /// Whether the record's latest run is of this very task, or a `build` with which the user has carried it on.
     fn began(&self, trace: &Trace) -> bool {
+        let recorded = trace.output::<String>(RUN, "brief").ok().flatten();
         std::fs::read(self.stamp()).is_ok_and(|stamp| stamp == self.fingerprint.as_bytes())
-            && trace.output::<String>(RUN, "brief").ok().flatten() == run::read_brief(&self.brief).ok()
+            && (recorded.is_none() || recorded == run::read_brief(&self.brief).ok())
     }
 
     /// How the brief stands before any work: finished, or still to do.

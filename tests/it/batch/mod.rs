@@ -54,6 +54,12 @@ async fn a_failure_stays_its_own_and_designs_take_turns_at_the_containers() {
     let document = desk.expect(2, "batch briefs --out out --until verify");
     assert_eq!(column(&document, "status"), ["unreadable", "passed", "passed", "passed"]);
     assert_eq!(desk.agents_asked()[before..], ["code_generator", "reviewer"]);
+
+    // What the user has made of a design since is its result.
+    desk.edit("out/b1/design.py", "1k", "2k2");
+    desk.expect(0, "build out/b1/design.py --until verify");
+    desk.expect(2, "batch briefs --out out --until verify");
+    assert!(desk.read("out/b1/design.py").contains("2k2"));
 }
 
 #[tokio::test]
@@ -155,7 +161,7 @@ async fn what_no_brief_could_get_past_is_refused_before_anything_is_written() {
     for words in ["--jobs 0", "--until nothing", "--max-cost NaN", "missing.md"] {
         desk.expect(2, &format!("batch briefs {words} --out out"));
     }
-    expect(2, desk.command(PLAN).env_remove("OPENAI_API_KEY").env_remove("PIPELINE_MODEL__DEFAULT"));
+    expect(3, desk.command(PLAN).env_remove("OPENAI_API_KEY").env_remove("PIPELINE_MODEL__DEFAULT"));
     assert!(!desk.path("out").exists());
     desk.write("out/index.html", "mine");
     assert!(message(&desk.expect(2, PLAN)).contains("index.html"));
