@@ -6,11 +6,12 @@ use itertools::Itertools;
 
 use super::clock::Clock;
 use super::cost::BLOCKED;
+use super::grid::NECK_REACH;
 use super::negotiate::Negotiation;
-use super::obstacle::Wire;
-use super::scene::{Pours, Scene};
+use super::obstacle::{NetId, Wire};
+use super::scene::{Net, Pours, Scene};
 use super::tree::Tree;
-use super::{Effort, Open, Options, Routed, stitch, tidy, write};
+use super::{Effort, Narrowed, Open, Options, Routed, stitch, tidy, write};
 use crate::Result;
 use crate::kicad::board::{Board, Rules};
 use crate::progress::Progress;
@@ -38,10 +39,8 @@ pub struct Tactic {
     pub patience: usize,
     /// Of shortening.
     pub passes: usize,
-}
-
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+    /// It is tried only if those before it left no more connections open than this.
+    pub worth_trying: usize,
 }
 
 fn tactics(options: &Options) -> Vec<Tactic> {
@@ -49,35 +48,39 @@ fn tactics(options: &Options) -> Vec<Tactic> {
         divisions: 4,
         slim: false,
         // Where ground is to be stitched, a short return path counts for more than the number of vias.
-        via: if options.stitch { 16.0 } else { knob("VIA", 28.0) },
+        via: if options.stitch { 16.0 } else { 28.0 },
         poured_via: if options.stitch { 4.0 } else { 28.0 },
-        grain: knob("GRAIN", 0.0),
+        grain: 0.0,
         on_planes: BLOCKED,
         // Tracks on the back cut the ground under the parts, which stitching is meant to keep whole.
         on_back: if options.stitch { 1.3 } else { 1.0 },
-        first_crowding: knob("FIRST", 2.5),
-        growth: knob("GROWTH", 1.3),
+        first_crowding: 2.5,
+        growth: 1.3,
         rounds: 150,
         patience: 10,
         passes: 3,
+        worth_trying: usize::MAX,
     };
-    match options.effort {
-        Effort::Rank => vec![Tactic { first_crowding: 4.0, growth: 1.6, rounds: 12, patience: 3, passes: 0, ..first }],
-        Effort::Full => vec![
-            first.clone(),
-            Tactic { divisions: 5, slim: true, grain: 0.3, on_planes: 3.0, ..first },
-            Tactic {
-                divisions: 7,
-                slim: true,
-                via: 10.0,
-                grain: 0.6,
-                on_planes: 2.0,
-                growth: 1.2,
-                patience: 14,
-                ..first
-            },
-        ],
+    if options.effort == Effort::Rank {
+        return vec![Tactic { first_crowding: 4.0, growth: 1.6, rounds: 12, patience: 3, passes: 0, ..first }];
     }
+    let second = Tactic { divisions: 5, slim: true, grain: 0.3, on_planes: 3.0, worth_trying: usize::MAX, ..first };
+    let poured_via = first.poured_via.min(10.0);
+    let third = Tactic {
+        divisions: 7,
+        via: 10.0,
+        poured_via,
+        grain: 0.6,
+        growth: 1.2,
+        patience: 14,
+        worth_trying: 30,
+        ..second
+    };
+    // Each pitch meets the pads differently, so a board that is nearly done is worth a few more.
+    let last = [(6, 0.0), (9, 0.3), (8, 0.0), (11, 0.2)];
+    let last =
+        last.map(|(divisions, grain)| Tactic { divisions, grain, patience: 20, rounds: 250, worth_trying: 4, ..third });
+    [first, second, third].into_iter().chain(last).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -97,15 +100,21 @@ impl Job<'_> {
         let filled = !board.tracks.is_empty() && board.pours().any(|zone| !zone.fills.is_empty());
         let scene = Scene::new(&board, &rules, pours.unwrap_or(if filled { Pours::Filled } else { Pours::Unfilled }))?;
         let mut best: Option<(Vec<Wire>, Vec<Open>)> = None;
-        for tactic in tactics(self.options) {
+        for (index, tactic) in (0..).zip(tactics(self.options)) {
+            if scene.unrouted().next().is_none() && !self.options.stitch
+                || best.as_ref().is_some_and(|(_, open)| open.len() > tactic.worth_trying)
+            {
+                break;
+            }
             let mut negotiation = Negotiation::new(&scene, &tactic);
-            negotiation.run(self.options.seed, clock, self.progress);
+            let settled = negotiation.run(self.options.seed.wrapping_add(index << 32), clock, self.progress);
             let missing = negotiation.missing();
             if best.as_ref().is_none_or(|(_, open)| missing < open.len()) {
                 negotiation.shorten(clock, self.progress);
                 best = Some((self.finished(&scene, &negotiation), open(&scene, &negotiation.trees)));
             }
-            if missing == 0 || clock.stopped_at().is_some() {
+            // What stays open with no net in its way, even on a fine lattice, is walled in.
+            if missing == 0 || settled && index >= 2 || clock.stopped_at().is_some() {
                 break;
             }
         }
@@ -117,6 +126,7 @@ impl Job<'_> {
             vias: wires.iter().filter(|wire| wire.is_via()).count(),
             stopped_at: clock.stopped_at(),
             unread_rules: rules.unread.clone(),
+            narrowed: narrowed(&scene, &wires),
         })
     }
 
@@ -131,6 +141,27 @@ impl Job<'_> {
         }
         wires
     }
+}
+
+fn narrowed(scene: &Scene, wires: &[Wire]) -> Vec<Narrowed> {
+    let of_net = |(id, net): (NetId, &Net)| {
+        let at_pad = |point| {
+            net.terminals
+                .iter()
+                .flatten()
+                .any(|piece| !piece.is_poured() && piece.shape.distance(point) < NECK_REACH + net.track.width)
+        };
+        let thin = |wire: &&Wire| wire.net == id && !wire.is_via() && wire.gauge.width * 2 < net.track.width;
+        let necks: Vec<&Wire> =
+            wires.iter().filter(thin).filter(|wire| !at_pad(wire.start) || !at_pad(wire.end)).collect();
+        Some(Narrowed {
+            net: net.name.into(),
+            length_mm: necks.iter().map(|wire| wire.length().mm()).sum(),
+            width_mm: necks.iter().map(|wire| wire.gauge.width).min()?.mm(),
+            class_width_mm: net.track.width.mm(),
+        })
+    };
+    scene.unrouted().filter_map(of_net).collect()
 }
 
 /// For each group of terminals but the largest, the shortest connection that it lacks.

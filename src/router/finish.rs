@@ -9,7 +9,7 @@ use regex::Regex;
 use super::attempt::Job;
 use super::clock::Clock;
 use super::scene::Pours;
-use super::{Open, Options, Routed, settle, write};
+use super::{Narrowed, Open, Options, Routed, settle, write};
 use crate::circuit::{Finding, Severity};
 use crate::files::Files;
 use crate::geometry::Point;
@@ -23,9 +23,9 @@ use crate::{Error, Result};
 const ATTEMPTS: u64 = 3;
 /// Checks of one attempt, with repairs to the pours between them.
 const CHECKS: usize = 4;
-/// With more open connections than this, another seed will not close them all.
-const WORTH_RESEEDING: usize = 6;
+
 const UNCONNECTED: &str = "unconnected_items";
+const STARVED: &str = "starved_thermal";
 
 #[derive(Debug, Clone)]
 pub struct Finished {
@@ -35,6 +35,8 @@ pub struct Finished {
     pub report: Report,
     /// The errors in the report that the board did not have before, apart from open connections.
     pub new_errors: Vec<Finding>,
+    /// The board had no tracks, so even a thermal that was starved before is the router's to mend.
+    from_scratch: bool,
 }
 
 impl Finished {
@@ -52,16 +54,28 @@ impl Finished {
             let message = format!("the board has so many errors of the kind {kind} that KiCad stopped listing them");
             Finding::warning("check-incomplete", message).subject(kind)
         });
+        let narrowed = self.routed.narrowed.iter().map(|Narrowed { net, length_mm, width_mm, class_width_mm }| {
+            let message = format!("net {net} fitted only with {length_mm:.1} mm of track as narrow as {width_mm} mm, where its class asks for {class_width_mm} mm");
+            Finding::warning("track-narrowed", message).nets([net]).fix("check that it carries the net's current, or make more room")
+        });
         let unread = self.routed.unread_rules.iter().map(|rule| {
             let message = format!("the router does not follow all of the custom rule \"{rule}\"; KiCad's check does");
             Finding::note("rule-not-followed", message).subject(rule)
         });
-        open.chain(self.new_errors.iter().cloned()).chain(capped).chain(unread).collect()
+        open.chain(self.new_errors.iter().cloned()).chain(capped).chain(narrowed).chain(unread).collect()
+    }
+
+    /// Where the items of starved thermals are.
+    fn starved(&self) -> impl Iterator<Item = Point> {
+        let starved =
+            self.report.violations.iter().filter(|found| found.kind == STARVED && found.severity == Severity::Error);
+        starved.flat_map(|found| &found.items).filter(|item| !item.description.starts_with("Zone")).map(|item| item.at)
     }
 
     fn faults(&self) -> usize {
         // A board that breaks a rule looks done, so it is worse than one with a connection open.
-        self.routed.open.len() + 2 * self.new_errors.len()
+        let starved = if self.from_scratch { self.starved().count() } else { 0 };
+        2 * self.routed.open.len() + 4 * self.new_errors.len() + starved
     }
 }
 
@@ -100,14 +114,11 @@ pub async fn finish(
     let mut best: Option<Finished> = None;
     for attempt in 0..ATTEMPTS {
         work.options.seed = options.seed.wrapping_add(attempt);
-        let finished = self::attempt(&mut work, &mut judge).await?;
+        let (finished, gave_up) = self::attempt(&mut work, &mut judge).await?;
         work.custom_rules += &lessons(&finished, &original);
-        let repeats = best
-            .as_ref()
-            .is_some_and(|best| best.routed.open == finished.routed.open && finished.new_errors.is_empty());
-        let hopeless = repeats || finished.routed.open.len() > WORTH_RESEEDING;
-        let kept = best.insert_better(finished);
-        if kept.faults() == 0 || hopeless || !work.clock.tick() {
+        // The router has already tried its best on what it knows to be open.
+        let hopeless = gave_up && finished.new_errors.is_empty();
+        if keep_better(&mut best, finished).faults() == 0 || hopeless || !work.clock.tick() {
             break;
         }
     }
@@ -116,29 +127,27 @@ pub async fn finish(
     Ok(best)
 }
 
-trait Best {
-    /// Keeps `other` unless it is worse, and returns what is kept.
-    fn insert_better(&mut self, other: Finished) -> &Finished;
+/// Keeps `other` unless it is worse.
+fn keep_better(best: &mut Option<Finished>, other: Finished) -> &Finished {
+    let kept = best.take().filter(|best| best.faults() < other.faults()).unwrap_or(other);
+    best.insert(kept)
 }
 
-impl Best for Option<Finished> {
-    fn insert_better(&mut self, other: Finished) -> &Finished {
-        let kept = self.take().filter(|best| best.faults() < other.faults()).unwrap_or(other);
-        self.insert(kept)
-    }
-}
-
-async fn attempt(work: &mut Work, judge: &mut Judge<'_>) -> Result<Finished> {
+/// The best board from one seed, and whether the router itself left something open on it.
+async fn attempt(work: &mut Work, judge: &mut Judge<'_>) -> Result<(Finished, bool)> {
     let mut routed = work.run(|job, original, clock| job.route(original, None, clock)).await?;
     let mut best = None;
     for check in 0..CHECKS {
-        let finished = judge.check(&routed).await?;
-        let (filled, open, clean) = (finished.routed.text.clone(), finished.routed.open.len(), finished.faults() == 0);
+        let untouched = routed.length_mm == 0.0 && routed.vias == 0;
+        let draft = check == 0 && judge.options.refill && !untouched;
+        let finished = judge.check(&routed, draft).await?;
+        let (filled, clean) = (finished.routed.text.clone(), finished.faults() == 0);
         // What the router itself left open on a net without a pour, no fill can change.
         let poured = finished.routed.open.iter().any(|open| judge.original.pours().any(|zone| zone.net == open.net));
-        let untouched = check == 0 && open == 0 && routed.length_mm == 0.0 && routed.vias == 0;
-        best.insert_better(finished);
-        if !judge.options.refill || untouched || clean && check > 0 {
+
+        let starved: Vec<Point> = finished.starved().collect();
+        keep_better(&mut best, finished);
+        if !judge.options.refill || !draft && clean {
             break;
         }
         let checked = filled.clone();
@@ -149,14 +158,16 @@ async fn attempt(work: &mut Work, judge: &mut Judge<'_>) -> Result<Finished> {
                     let options = Options { stitch: false, ..job.options.clone() };
                     text = Job { options: &options, ..job }.route(&text, Some(Pours::Filled), clock)?.text;
                 }
-                job.mended(original, &text)
+                job.mended(original, &text, if check == 0 { &[] } else { &starved })
             })
             .await?;
-        if routed.text == checked {
+        if routed.text == checked && (clean || !draft) {
             break;
         }
     }
-    Ok(best.expect("at least one check"))
+    let best = best.expect("at least one check");
+    let gave_up = !routed.open.is_empty() && !best.routed.open.is_empty();
+    Ok((best, gave_up))
 }
 
 /// What the router needs, owned, so that it can work on another thread.
@@ -215,7 +226,8 @@ impl Judge<'_> {
         cli::drc(self.sandbox, &self.files, self.path, self.options).await
     }
 
-    async fn check(&mut self, routed: &Routed) -> Result<Finished> {
+    /// A `draft` is about to be repaired, so no time is spent on finding out which of its errors are old.
+    async fn check(&mut self, routed: &Routed, draft: bool) -> Result<Finished> {
         self.progress.detail("checking the board with KiCad");
         let mut report = self.drc(&routed.text).await?;
         let text = match report.board.take() {
@@ -228,7 +240,7 @@ impl Judge<'_> {
             report.violations.iter().filter(|found| found.severity == Severity::Error && found.kind != UNCONNECTED);
         let suspects: Vec<&Violation> = errors.filter(|found| found.items.iter().any(ours)).collect();
         let bare = self.original.tracks.is_empty() && self.original.vias.is_empty();
-        if self.before.is_none() && suspects.iter().any(|found| !bare || !found.items.iter().any(is_wiring)) {
+        if !draft && self.before.is_none() && suspects.iter().any(|found| !bare || !found.items.iter().any(is_wiring)) {
             self.before = Some(self.drc(self.text).await?.violations.iter().map(mark).collect());
         }
         let is_new = |found: &&Violation| self.before.as_ref().is_none_or(|before| !before.contains(&mark(found)));
@@ -246,6 +258,8 @@ impl Judge<'_> {
         let (tracks, vias) = settle::added(self.original, &board);
         let length_mm =
             tracks.iter().flat_map(|track| track.lines()).fold(0.0, |sum, (start, end)| sum + start.distance(end).mm());
+        let mut narrowed = routed.narrowed.clone();
+        narrowed.retain(|neck| tracks.iter().any(|track| track.net == neck.net && track.width.mm() <= neck.width_mm));
         let routed = Routed {
             open,
             length_mm,
@@ -253,8 +267,9 @@ impl Judge<'_> {
             text,
             stopped_at: None,
             unread_rules: routed.unread_rules.clone(),
+            narrowed,
         };
-        Ok(Finished { routed, report, new_errors })
+        Ok(Finished { routed, report, new_errors, from_scratch: bare })
     }
 }
 
@@ -275,14 +290,14 @@ fn lessons(finished: &Finished, original: &Board) -> String {
     static LIMIT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([0-9.]+) mm; actual").expect("a valid pattern"));
     let lesson = |violation: &Violation| {
         let constraint = match violation.kind.as_str() {
-            "clearance" | "hole_clearance" | "shorting_items" | "solder_mask_bridge" => "clearance",
+            "clearance" | "hole_clearance" => "clearance",
             "copper_edge_clearance" => "edge_clearance",
             "drill_out_of_range" => "hole_size",
             kind @ ("track_width" | "via_diameter" | "annular_width" | "hole_to_hole") => kind,
             _ => return None,
         };
-        let limit = LIMIT.captures(&violation.description).and_then(|found| found[1].parse().ok()).unwrap_or(0.3);
-        let limit: f64 = limit + if constraint.ends_with("clearance") { 0.05 } else { 0.0 };
+        let limit: f64 = LIMIT.captures(&violation.description)?[1].parse().ok()?;
+        let limit = limit + if constraint.ends_with("clearance") { 0.02 } else { 0.0 };
         let item = violation.items.iter().find(|item| is_wiring(item))?;
         let net = violation.nets.iter().find(|net| item.description.contains(&format!("[{net}]")))?;
         // KiCad shows a slash in a net's name unescaped.

@@ -15,7 +15,7 @@ use crate::kicad::board::{Layers, Pad, PadKind};
 const MEMORY: f64 = 320e6;
 const MAX_PITCH: Nm = Nm::from_mm(0.15);
 /// How far from a fine pad a track may stay narrow.
-const NECK_REACH: Nm = Nm::from_mm(1.2);
+pub const NECK_REACH: Nm = Nm::from_mm(1.2);
 const NOBODY: NetId = NetId::MAX;
 /// For each row of a tile, the column that stands for it. All differ, so a straight channel one node wide is seen.
 const SAMPLES: [u32; TILE as usize] = [1, 3, 0, 2];

@@ -64,6 +64,16 @@ pub struct Open {
     pub to: String,
 }
 
+/// A net of a wide class with track of under half that width, away from its pads.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Narrowed {
+    pub net: String,
+    pub length_mm: f64,
+    /// The narrowest.
+    pub width_mm: f64,
+    pub class_width_mm: f64,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Routed {
     /// The board's text with the new tracks and vias.
@@ -77,6 +87,7 @@ pub struct Routed {
     pub stopped_at: Option<u64>,
     /// Custom rules that the router could not follow; KiCad's check still applies them.
     pub unread_rules: Vec<String>,
+    pub narrowed: Vec<Narrowed>,
 }
 
 /// Routes `board`, given the texts of its `.kicad_pro` and `.kicad_dru`, which may be empty.

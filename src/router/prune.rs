@@ -9,8 +9,9 @@ use petgraph::unionfind::UnionFind;
 
 use super::copper::{self, Piece, Source};
 use super::scene::Scene;
+use super::thermal;
 use crate::geometry::{Nm, Point};
-use crate::kicad::board::Layers;
+use crate::kicad::board::{Layers, Pad};
 
 /// Half of what a via is worth in track.
 const VIA_END: Nm = Nm::from_mm(2.5);
@@ -26,7 +27,7 @@ struct Link {
 
 /// Of the file's items in `new`, those that can go. With `stitch`, a via that joins two pours stays.
 pub fn needless(scene: &Scene, new: &BTreeSet<usize>, stitch: bool) -> BTreeSet<usize> {
-    let mut needless = BTreeSet::new();
+    let (mut needless, weak) = (BTreeSet::new(), thermal::weak(scene));
     for (name, pieces) in copper::by_net(scene.board, true) {
         let mut pours = scene.board.pours().filter(|zone| zone.net == name).peekable();
         if pours.peek().is_some() {
@@ -34,13 +35,19 @@ pub fn needless(scene: &Scene, new: &BTreeSet<usize>, stitch: bool) -> BTreeSet<
             let fanned_out = pours.any(|zone| zone.layers.meets(scene.planes));
             let is_new = |piece: &Piece| matches!(piece.source, Source::Wiring(item) if new.contains(&item));
             let (added, fixed): (Vec<_>, Vec<_>) = pieces.into_iter().partition(is_new);
-            needless.extend(of_net(&added, &fixed, fanned_out, stitch));
+            needless.extend(of_net(&added, &fixed, &weak, fanned_out, stitch));
         }
     }
     needless
 }
 
-fn of_net(added: &[Piece], fixed: &[Piece], fanned_out: bool, stitch: bool) -> BTreeSet<usize> {
+fn of_net(
+    added: &[Piece],
+    fixed: &[Piece],
+    weak: &[(&Pad, Layers)],
+    fanned_out: bool,
+    stitch: bool,
+) -> BTreeSet<usize> {
     let mut joints: BTreeMap<(Point, Layers), usize> = BTreeMap::new();
     let mut joint = |at, layer| {
         let next = fixed.len() + joints.len();
@@ -51,7 +58,10 @@ fn of_net(added: &[Piece], fixed: &[Piece], fanned_out: bool, stitch: bool) -> B
         let Source::Wiring(item) = piece.source else { continue };
         if let [start, end] = piece.shape.core[..] {
             let ends = [start, end].map(|at| joint(at, piece.layers));
-            links.push(Link { wanted: fanned_out, cost: start.distance(end), item, ends });
+            let feeds = |(pad, layer): &(&Pad, Layers)| {
+                *layer == piece.layers && pad.shapes[0].contains(start) != pad.shapes[0].contains(end)
+            };
+            links.push(Link { wanted: fanned_out || weak.iter().any(feeds), cost: start.distance(end), item, ends });
             continue;
         }
         let at = piece.shape.core[0];

@@ -209,7 +209,7 @@ fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
             add(shape, pad.layers, &pad.net, kind);
             if pad.layers == Layers::NONE && pad.hole.is_none() {
                 add(shape, pad.mask, exposed_net(board, shape, pad.mask).unwrap_or_default(), opening(margin));
-            } else if margin + rules.mask_to_copper > clearance || !pad.layers.meets(pad.mask) {
+            } else if margin + rules.mask_to_copper + HAIR > clearance || !pad.layers.meets(pad.mask) {
                 add(shape, pad.mask, &pad.net, opening(margin));
             }
         }
@@ -253,7 +253,7 @@ fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
             let net = over.filter(|_| graphic.net.is_empty()).map_or(&graphic.net, |pad| &pad.net);
             add(&Shape { radius: shape.radius + HAIR, ..shape.clone() }, graphic.copper, net, copper(net));
             if let Some(net) = exposed_net(board, shape, graphic.mask) {
-                add(shape, graphic.mask, net, opening(Nm(0)));
+                add(shape, graphic.mask, net, opening(rules.mask_margin.max(Nm(0))));
             }
         }
     }

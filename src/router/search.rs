@@ -112,6 +112,7 @@ impl Searcher {
 
     /// The way from a source to a target. `targets` need only be a sample of them.
     pub fn find(&mut self, query: &Query, targets: impl Iterator<Item = Node>) -> Option<Vec<Stop>> {
+        query.sources.first()?;
         let sources = query.sources.iter().map(|&(node, _)| node);
         let guided = self.guide.prepare(query.costs, sources, targets, query.budget).is_some();
         let near = if guided { self.search(query, true) } else { None };

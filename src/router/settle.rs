@@ -37,23 +37,18 @@ impl Job<'_> {
     }
 
     /// With tracks for the starved thermals, except those that the routed board `original` already had.
-    pub fn mended(&self, original: &str, text: &str) -> Result<String> {
+    /// KiCad has `reported` some.
+    pub fn mended(&self, original: &str, text: &str, reported: &[Point]) -> Result<String> {
         let known: BTreeSet<Point> = self.with_filled(original, |scene, _| {
-            let starved = if scene.board.tracks.is_empty() { Vec::new() } else { thermal::starved(scene) };
+            let starved = if scene.board.tracks.is_empty() { Vec::new() } else { thermal::starved(scene, &[]) };
             starved.iter().map(|relief| relief.pad.at).collect()
         })?;
         self.with_filled(text, |scene, root| {
             let mut obstacles = scene.obstacles.clone();
-            let starved = thermal::starved(scene).into_iter().filter(|relief| !known.contains(&relief.pad.at));
-            let laid = |wire: &super::obstacle::Wire| {
-                scene
-                    .board
-                    .tracks
-                    .iter()
-                    .any(|track| track.layer == wire.layers && track.path == [wire.start, wire.end])
-            };
-            let wires: Vec<_> =
-                starved.flat_map(|relief| relief.mend(scene, &mut obstacles)).filter(|wire| !laid(wire)).collect();
+            let starved =
+                thermal::starved(scene, reported).into_iter().filter(|relief| !known.contains(&relief.pad.at));
+
+            let wires: Vec<_> = starved.flat_map(|relief| relief.mend(scene, &mut obstacles)).collect();
             write::rewired(text, root, scene, &wires, &BTreeSet::new())
         })
     }

@@ -18,13 +18,30 @@ pub struct Relief<'a> {
     zone: &'a Zone,
     layer: Layers,
     islands: Vec<&'a Piece<'a>>,
-    /// How many more tracks it needs.
-    lacking: usize,
+    spokes: usize,
+    /// Spokes to islands that lead nowhere, which count only once a track ends there too.
+    idle: usize,
+    /// Tracks from the pad that end in the pour.
+    tracks: usize,
 }
 
-/// The starved pads of a scene with filled pours, counted as KiCad counts: spokes, and tracks that end in the pour.
-pub fn starved<'a>(scene: &'a Scene<'a>) -> Vec<Relief<'a>> {
-    let mut starved = Vec::new();
+/// The pads with too few spokes and tracks, counted as KiCad counts, or among those that it has `reported`.
+pub fn starved<'a>(scene: &'a Scene<'a>, reported: &[Point]) -> Vec<Relief<'a>> {
+    let least = scene.rules.min_spokes;
+    let starved = |relief: &Relief| {
+        relief.spokes + relief.tracks < least || reported.iter().any(|at| at.distance(relief.pad.at) < STEP)
+    };
+    reliefs(scene).into_iter().filter(starved).collect()
+}
+
+/// The pads that would be starved without their tracks.
+pub fn weak<'a>(scene: &'a Scene<'a>) -> Vec<(&'a Pad, Layers)> {
+    let weak = reliefs(scene).into_iter().filter(|relief| relief.spokes < scene.rules.min_spokes);
+    weak.map(|relief| (relief.pad, relief.layer)).collect()
+}
+
+fn reliefs<'a>(scene: &'a Scene<'a>) -> Vec<Relief<'a>> {
+    let mut reliefs = Vec::new();
     for zone in scene.board.pours() {
         let pieces: Vec<&Piece> = scene.net(scene.id(&zone.net)).terminals.iter().flatten().collect();
         for layer in scene.layers.iter().copied().filter(|layer| layer.meets(zone.layers)) {
@@ -37,13 +54,13 @@ pub fn starved<'a>(scene: &'a Scene<'a>) -> Vec<Relief<'a>> {
                 .pads()
                 .filter(|(_, pad)| pad.net == zone.net && pad.layers.meets(layer) && zone.relieves(pad))
             {
-                let mut relief = Relief { pad, zone, layer, islands: islands.clone(), lacking: 0 };
-                relief.lacking = relief.count_lacking(scene, &pieces);
-                starved.extend((relief.lacking > 0).then_some(relief));
+                let mut relief = Relief { pad, zone, layer, islands: islands.clone(), spokes: 0, idle: 0, tracks: 0 };
+                relief.count(scene, &pieces);
+                reliefs.extend((relief.spokes + relief.idle > 0).then_some(relief));
             }
         }
     }
-    starved
+    reliefs
 }
 
 impl Relief<'_> {
@@ -55,16 +72,18 @@ impl Relief<'_> {
         self.islands.iter().any(|island| island.contains(point))
     }
 
-    fn count_lacking(&self, scene: &Scene, pieces: &[&Piece]) -> usize {
+    fn count(&mut self, scene: &Scene, pieces: &[&Piece]) {
         let middle = self.pad.thermal_gap.unwrap_or(self.zone.thermal_gap) / 2;
         let (mut spokes, mut idle) = (0, 0);
         for island in &self.islands {
             let crosses = |&(a, b): &(Point, Point)| (self.beyond_pad(a) < middle) != (self.beyond_pad(b) < middle);
-            let count = island.edges_in(self.pad.bounds().grown(middle)).filter(crosses).count() / 2;
+            let edges: Vec<_> = island.edges_in(self.pad.bounds().grown(middle)).filter(crosses).collect();
+            // KiCad joins a fill's holes to its outline by slits of no width.
+            let count = edges.iter().filter(|&&(a, b)| !edges.contains(&(b, a))).count() / 2;
             let other = |piece: &&Piece| {
                 !piece.is_poured() && !matches!(piece.source, Source::Pad(_, pad) if std::ptr::eq(pad, self.pad))
             };
-            // Spokes to an island that leads nowhere do not count.
+
             if count > 0 && !pieces.iter().copied().filter(other).any(|piece| island.touches(piece)) {
                 idle += count;
             } else {
@@ -80,10 +99,7 @@ impl Relief<'_> {
             }
         };
         let tracks = tracks.flat_map(|track| track.lines()).filter(|&line| leads_out(line)).count();
-        if spokes + idle == 0 || spokes + tracks >= scene.rules.min_spokes {
-            return 0;
-        }
-        scene.rules.min_spokes.saturating_sub(spokes + idle + tracks).max(1)
+        (self.spokes, self.idle, self.tracks) = (spokes, idle, tracks);
     }
 
     /// Tracks from the pad into the pour, where possible in directions that have no spoke.
@@ -103,7 +119,17 @@ impl Relief<'_> {
             (width >= neck.width)
                 .then(|| (self.poured(at(first)), last, Wire { gauge: Gauge { width, ..track }, ..wire }))
         };
-        let wires: Vec<_> = (0..8).filter_map(ray).sorted().take(self.lacking).map(|(_, _, wire)| wire).collect();
+        let lacking = scene.rules.min_spokes.saturating_sub(self.spokes + self.idle + self.tracks).max(1);
+        let laid = |wire: &Wire| {
+            scene.board.tracks.iter().any(|track| track.layer == wire.layers && track.path == [wire.start, wire.end])
+        };
+        let wires: Vec<_> = (0..8)
+            .filter_map(ray)
+            .filter(|(_, _, wire)| !laid(wire))
+            .sorted()
+            .take(lacking)
+            .map(|(_, _, wire)| wire)
+            .collect();
         wires.iter().for_each(|wire| obstacles.add(wire));
         wires
     }

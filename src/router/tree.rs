@@ -167,7 +167,7 @@ impl Tree {
             let members = group.iter().counts();
             let apart = (0..group.len())
                 .filter(|&root| group[root] == root && (0..group.len()).any(|other| rival(root, other)));
-            let Some(root) = apart.min_by_key(|&root| (sizes[root] == 0, members[&root], sizes[root])) else { break };
+            let Some(root) = apart.min_by_key(|&root| (sizes[root] > 0, members[&root], sizes[root])) else { break };
             let own = |terminal: usize| group[terminal] == root;
             let samples = |wanted: &dyn Fn(usize) -> bool| -> Vec<&Vec<Node>> {
                 (0..group.len()).filter(|&terminal| wanted(terminal)).map(|terminal| &sites.samples[terminal]).collect()

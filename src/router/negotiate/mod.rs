@@ -2,8 +2,10 @@
 //!
 //! Nets are routed in batches against the same maps and committed in order, so the thread count changes nothing.
 
+mod improve;
+
 use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -12,21 +14,23 @@ use super::access::Terminal;
 use super::clock::Clock;
 use super::cost::{BLOCKED, Costs, Prices};
 use super::grid::{Grid, Stamp};
-use super::lattice::{Span, merged, without};
+use super::lattice::{Span, TILE, merged, without};
 use super::obstacle::{NetId, Obstacles, Wire};
 use super::scene::Scene;
 use super::search::Searcher;
 use super::tree::{Bed, Branch, Tree};
-use crate::geometry::Rect;
+use crate::geometry::{Point, Rect};
 use crate::kicad::board::Layers;
 use crate::progress::Progress;
 
 const MAX_BATCH: usize = 8;
 /// The searchers of all threads together stay within this many bytes, unless there are only two.
 const SEARCH_MEMORY: usize = 300 << 20;
-const MAX_CROWDING: f32 = 200.0;
-/// A budget that is never spent, but tells a search not to try the whole board.
-const AMPLE: f32 = 1e9;
+/// Any higher, and history would no longer decide which net gives way.
+const MAX_CROWDING: f32 = 30.0;
+/// After this many rounds without a better board, all branches within so many lanes of a conflict are routed again.
+const SHAKE_EVERY: usize = 4;
+const SHAKE_LANES: i64 = 3;
 
 pub struct Negotiation<'a> {
     scene: &'a Scene<'a>,
@@ -41,6 +45,8 @@ pub struct Negotiation<'a> {
     searchers: Mutex<Vec<Searcher>>,
     /// The nets to route, short ones first.
     nets: Vec<NetId>,
+    /// Places of stubborn conflict, where branches that are in no conflict are routed again too.
+    shaken: Vec<Point>,
 }
 
 impl<'a> Negotiation<'a> {
@@ -72,6 +78,7 @@ impl<'a> Negotiation<'a> {
                 layers: layer_prices(scene, tactic, tactic.grain),
             },
             searchers: Mutex::default(),
+            shaken: Vec::new(),
             nets,
             grid,
         }
@@ -92,8 +99,10 @@ impl<'a> Negotiation<'a> {
         let (mut best, mut fewest, mut best_round) = (self.trees.clone(), usize::MAX, 0);
         for round in 0..self.tactic.rounds {
             self.round(waiting, round == 0, clock);
-            let conflicts = self.remember_conflicts();
-            waiting = self.nets.iter().copied().filter(|&net| self.collides(net)).collect();
+            let (conflicts, places) = self.remember_conflicts();
+            let stalled = conflicts + self.missing() >= fewest && (round - best_round).is_multiple_of(SHAKE_EVERY);
+            self.shaken = if stalled { places } else { Vec::new() };
+            waiting = self.nets.iter().copied().filter(|&net| self.is_due(net)).collect();
             progress.detail(format!(
                 "routing, round {}: {} of {} nets in conflict",
                 round + 1,
@@ -127,7 +136,7 @@ impl<'a> Negotiation<'a> {
             let rerouted = self.in_parallel(&batch, |&(net, _), searcher| {
                 let old = &self.trees[usize::from(net)];
                 let paired = self.scene.net(net).partner.is_some() && self.collides(net);
-                let mut tree = old.cut(|branch| paired || self.in_conflict(branch));
+                let mut tree = old.cut(|branch| paired || self.in_conflict(branch) || self.is_shaken(branch));
                 (tree.missing() > 0 && (first || tree.branches.len() < old.branches.len())).then(|| {
                     self.grow(net, &mut tree, searcher, BLOCKED);
                     (self.stamp(&tree), tree)
@@ -138,7 +147,7 @@ impl<'a> Negotiation<'a> {
                 batch.into_iter().zip(rerouted).filter_map(|(entry, new)| Some((entry, new?)))
             {
                 // An earlier net of the batch may have made way, or taken the same place.
-                if first || self.collides(net) {
+                if first || self.is_due(net) {
                     if fresh
                         && tree.wires().any(|wire| self.laid.hits(*wire).any(|(other, _)| moved.contains(&other.net)))
                         && !first
@@ -166,15 +175,17 @@ impl<'a> Negotiation<'a> {
 
     fn in_parallel<T: Sync, R: Send>(&self, jobs: &[T], work: impl Fn(&T, &mut Searcher) -> R + Sync) -> Vec<R> {
         let threads = (SEARCH_MEMORY / (10 * self.grid.lattice.nodes())).max(2);
+        let run = |job| self.with_searcher(|searcher| work(job, searcher));
+        jobs.par_iter().with_min_len(jobs.len().div_ceil(threads)).map(run).collect()
+    }
+
+    fn with_searcher<R>(&self, work: impl FnOnce(&mut Searcher) -> R) -> R {
         let pool = || self.searchers.lock().unwrap_or_else(PoisonError::into_inner);
-        let with_searcher = |job| {
-            let idle = pool().pop();
-            let mut searcher = idle.unwrap_or_else(|| Searcher::new(self.grid.lattice));
-            let result = work(job, &mut searcher);
-            pool().push(searcher);
-            result
-        };
-        jobs.par_iter().with_min_len(jobs.len().div_ceil(threads)).map(with_searcher).collect()
+        let idle = pool().pop();
+        let mut searcher = idle.unwrap_or_else(|| Searcher::new(self.grid.lattice));
+        let result = work(&mut searcher);
+        pool().push(searcher);
+        result
     }
 
     fn grow(&self, net: NetId, tree: &mut Tree, searcher: &mut Searcher, budget: f32) {
@@ -216,6 +227,18 @@ impl<'a> Negotiation<'a> {
         self.trees[usize::from(net)].branches.iter().any(|branch| self.in_conflict(branch))
     }
 
+    fn is_shaken(&self, branch: &Branch) -> bool {
+        let near = |wire: &Wire| {
+            let (shape, reach) = (wire.shape(), wire.gauge.spacing(wire.gauge) * SHAKE_LANES);
+            self.shaken.iter().any(|&place| shape.distance(place) < reach)
+        };
+        !self.shaken.is_empty() && branch.wires.iter().any(near)
+    }
+
+    fn is_due(&self, net: NetId) -> bool {
+        self.trees[usize::from(net)].branches.iter().any(|branch| self.in_conflict(branch) || self.is_shaken(branch))
+    }
+
     fn replace(&mut self, net: NetId, tree: Tree) {
         let stamp = self.stamp(&tree);
         self.commit(net, tree, stamp);
@@ -224,10 +247,7 @@ impl<'a> Negotiation<'a> {
     fn commit(&mut self, net: NetId, tree: Tree, stamp: Stamp) {
         let index = usize::from(net);
         let only_in = |one: &Tree, other: &Tree| -> Vec<Wire> {
-            let own = one
-                .branches
-                .iter()
-                .filter(|branch| !other.branches.iter().any(|kept| std::sync::Arc::ptr_eq(kept, branch)));
+            let own = one.branches.iter().filter(|branch| !other.branches.iter().any(|kept| Arc::ptr_eq(kept, branch)));
             own.flat_map(|branch| branch.wires.iter().copied()).collect()
         };
         only_in(&self.trees[index], &tree).iter().for_each(|wire| self.laid.remove(wire));
@@ -236,8 +256,8 @@ impl<'a> Negotiation<'a> {
         (self.trees[index], self.stamps[index]) = (tree, stamp);
     }
 
-    /// Makes each place of conflict dearer for good. Returns the number of branches in conflict.
-    fn remember_conflicts(&mut self) -> usize {
+    /// Makes each place of conflict dearer for good. Returns the number of branches in conflict, and the places.
+    fn remember_conflicts(&mut self) -> (usize, Vec<Point>) {
         let (mut count, mut tracks, mut vias) = (0, Vec::new(), Vec::new());
         let (grid, area) = (&self.grid, self.grid.lattice.area());
         for &net in &self.nets {
@@ -268,98 +288,10 @@ impl<'a> Negotiation<'a> {
         }
         self.grid.remember(&tracks, false);
         self.grid.remember(&vias, true);
-        count
-    }
-
-    /// Takes out the branches with most conflicts until none is left, then puts back what still finds a way.
-    fn legalise(&mut self, clock: &mut Clock) {
-        let mut doomed: Vec<_> = self
-            .nets
-            .iter()
-            .flat_map(|&net| self.trees[usize::from(net)].branches.iter().map(move |branch| (net, branch.clone())))
-            .collect();
-        doomed.retain(|(_, branch)| self.in_conflict(branch));
-        doomed.sort_by_cached_key(|(_, branch)| {
-            std::cmp::Reverse(branch.wires.iter().map(|wire| self.laid.hits(*wire).count()).sum::<usize>())
-        });
-        for (net, branch) in doomed {
-            if self.in_conflict(&branch) {
-                self.replace(net, self.trees[usize::from(net)].cut(|other| other.number == branch.number));
-            }
-        }
-        self.prices.crowding = BLOCKED;
-        for net in self.nets.clone() {
-            if self.trees[usize::from(net)].missing() > 0 && clock.tick() {
-                for mut tree in self.in_parallel(&[net], |&net, searcher| {
-                    let mut tree = self.trees[usize::from(net)].clone();
-                    self.grow(net, &mut tree, searcher, BLOCKED);
-                    tree
-                }) {
-                    tree = tree.cut(|branch| self.in_conflict(branch));
-                    self.offer(net, tree);
-                }
-            }
-        }
-    }
-
-    /// Commits `tree` if it keeps the board legal.
-    fn offer(&mut self, net: NetId, tree: Tree) -> bool {
-        let old = self.trees[usize::from(net)].clone();
-        self.replace(net, tree);
-        let legal = !self.collides(net);
-        if !legal {
-            self.replace(net, old);
-        }
-        legal
-    }
-
-    /// On a legal board, routes each branch again with no regard to history and keeps what is cheaper.
-    pub fn shorten(&mut self, clock: &mut Clock, progress: &Progress) {
-        self.prices.crowding = BLOCKED;
-        self.prices.layers = layer_prices(self.scene, self.tactic, 0.0);
-        for pass in 1..=self.tactic.passes {
-            progress.detail(format!("shortening tracks, pass {pass}"));
-            let (mut waiting, mut changed): (VecDeque<_>, _) = (self.nets.iter().map(|&net| (net, ())).collect(), 0);
-            while !waiting.is_empty() && clock.tick() {
-                let batch = self.next_batch(&mut waiting, MAX_BATCH);
-                let better = self.in_parallel(&batch, |&(net, ()), searcher| self.shortened(net, searcher));
-                for ((net, ()), tree) in batch.into_iter().zip(better) {
-                    changed += usize::from(tree.is_some_and(|tree| self.offer(net, tree)));
-                }
-            }
-            if changed * 20 <= self.nets.len() {
-                break;
-            }
-        }
-    }
-
-    fn shortened(&self, net: NetId, searcher: &mut Searcher) -> Option<Tree> {
-        let (costs, beside) = (Costs::new(self.scene, &self.grid, net, &self.prices), self.beside_partner(net));
-        let cost = |tree: &Tree| -> f32 {
-            let strays = |branch: &Branch| {
-                branch
-                    .stops
-                    .iter()
-                    .filter(|stop| !beside.is_empty() && !super::lattice::holds(&beside, stop.node))
-                    .count()
-            };
-            tree.branches.iter().map(|branch| branch.cost(&self.grid, net, &costs) + strays(branch) as f32).sum()
-        };
-        let old = &self.trees[usize::from(net)];
-        let mut best: Option<Tree> = None;
-        let whole = (old.branches.len() > 1).then_some(None);
-        for doomed in whole.into_iter().chain(old.branches.iter().map(|branch| Some(branch.number))) {
-            let current = best.as_ref().unwrap_or(old);
-            let mut tree = current.cut(|branch| doomed.is_none_or(|number| number == branch.number));
-            if tree.branches.len() < current.branches.len() {
-                let freed = cost(current) - cost(&tree);
-                self.grow(net, &mut tree, searcher, (freed * 1.1 + costs.via / 2.0).min(AMPLE));
-                if tree.missing() <= current.missing() && cost(&tree) < cost(current) - 0.5 {
-                    best = Some(tree);
-                }
-            }
-        }
-        best
+        (
+            count,
+            tracks.into_iter().step_by(TILE as usize).chain(vias).map(|node| self.grid.lattice.point(node)).collect(),
+        )
     }
 }
 
