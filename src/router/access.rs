@@ -9,6 +9,8 @@ use crate::geometry::{Nm, Point};
 
 /// A large pad offers an even sample of its nodes.
 const MAX_NODES: usize = 120;
+/// The points between a pad's middle and a stub's bend at which the stub may start.
+const STUB_STARTS: i64 = 32;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Access {
@@ -96,12 +98,14 @@ fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32) -
         let clear = |start, end| scene.obstacles.allow(Wire { net, layers, start, end, gauge: neck.gauge });
         for (node, _) in free(neck.gauge.spacing(neck.gauge)).into_iter().filter(|&(_, depth)| depth.0 < 0) {
             let at = lattice.point(node);
-            let knee = stub_knee(piece, from, at, lattice.pitch);
-            if let Some(knee) = knee.filter(|&knee| clear(from, knee) && clear(knee, at)) {
+            let Some(knee) = stub_knee(piece, from, at, lattice.pitch).filter(|&knee| clear(knee, at)) else { continue };
+            // Between pads that are closer together than the clearance, a track can only meet the tip.
+            let along = (0..STUB_STARTS).map(|step| from + Point::new((knee.x - from.x) * step / STUB_STARTS, (knee.y - from.y) * step / STUB_STARTS));
+            if let Some(start) = along.take_while(|&start| piece.shape.distance(start) <= neck.gauge.radius() / 4).find(|&start| clear(start, knee)) {
                 accesses.push(Access {
                     node,
                     middle: None,
-                    stub: Some([from, knee]),
+                    stub: Some([start, knee]),
                     cost: 2.0 * to(node, from) + 3.0 * grid.lane,
                 });
             }

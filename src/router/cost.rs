@@ -9,6 +9,8 @@ pub const BLOCKED: f32 = f32::INFINITY;
 const PER_ROUND_OF_HISTORY: f32 = 0.35;
 /// The share of the price of crowding that a pair or a crystal's net pays, so that the other net is the one to move.
 const RIGHT_OF_WAY: f32 = 0.4;
+/// Once crowding costs this much, the others have had their chance to move.
+const YIELDING: f32 = 50.0;
 
 /// The prices that all nets pay at one moment.
 #[derive(Debug, Clone)]
@@ -47,7 +49,8 @@ impl<'a> Costs<'a> {
     pub fn new(scene: &Scene, grid: &'a Grid, net: NetId, prices: &'a Prices) -> Self {
         let (own, maps) = (scene.net(net), grid.by_net[usize::from(net)]);
         let (track, neck) = (&grid.maps[maps.track], &grid.maps[maps.neck]);
-        let ratio = (track.gauge.width.mm() / neck.gauge.width.mm()) as f32;
+        let favoured = (own.clocks || own.partner.is_some()) && prices.crowding < YIELDING;
+ let ratio = (track.gauge.width.mm() / neck.gauge.width.mm()) as f32;
         Self {
             net,
             track,
@@ -57,7 +60,7 @@ impl<'a> Costs<'a> {
             squeezes: ratio < 1.8,
             necks_anywhere: prices.necks_anywhere,
             history: if prices.crowding.is_finite() { PER_ROUND_OF_HISTORY } else { 0.0 },
-            crowding: prices.crowding * if own.clocks || own.partner.is_some() { RIGHT_OF_WAY } else { 1.0 },
+            crowding: prices.crowding * if favoured { RIGHT_OF_WAY } else { 1.0 },
             lane: grid.lane,
             via: grid.lane * if own.poured { prices.poured_via } else { prices.via },
             bend: 0.5 * grid.lane,

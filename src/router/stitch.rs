@@ -117,7 +117,7 @@ impl Stitcher<'_> {
         for (x, y) in places(min.x, bounds.width()).cartesian_product(places(min.y, bounds.height())) {
             let nudges = [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
             for at in nudges.map(|(right, down)| Point::new(x + SPREAD * right / 5, y + SPREAD * down / 5)) {
-                if self.vias.iter().all(|via| via.distance(at) > SPREAD / 2) && self.add(at, Layers::NONE, None) {
+                if self.vias.iter().all(|via| via.distance(at) > SPREAD * 2 / 3) && self.add(at, Layers::NONE, None) {
                     break;
                 }
             }

@@ -26,8 +26,9 @@ use crate::progress::Progress;
 const MAX_BATCH: usize = 8;
 /// The searchers of all threads together stay within this many bytes, unless there are only two.
 const SEARCH_MEMORY: usize = 300 << 20;
-/// Any higher, and history would no longer decide which net gives way.
-const MAX_CROWDING: f32 = 30.0;
+const MAX_CROWDING: f32 = 200.0;
+/// While a board does not improve, vias grow cheaper, down to this many lanes.
+const CHEAPEST_VIA: f32 = 8.0;
 /// After this many rounds without a better board, all branches within so many lanes of a conflict are routed again.
 const SHAKE_EVERY: usize = 4;
 const SHAKE_LANES: i64 = 3;
@@ -122,6 +123,10 @@ impl<'a> Negotiation<'a> {
             }
             random.shuffle(&mut waiting);
             self.prices.crowding = (self.prices.crowding * self.tactic.growth).min(MAX_CROWDING);
+            if round >= self.tactic.patience && round > best_round {
+                let cheaper = |via: f32| (via * 0.9).max(via.min(CHEAPEST_VIA));
+                (self.prices.via, self.prices.poured_via) = (cheaper(self.prices.via), cheaper(self.prices.poured_via));
+            }
         }
         (0..).zip(best).for_each(|(net, tree)| self.replace(net, tree));
         self.legalise(clock);

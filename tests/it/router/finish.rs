@@ -1,0 +1,129 @@
+use std::fs;
+
+use pipeline::files::Files;
+use pipeline::geometry::Nm;
+use pipeline::kicad::board::{Board, Layers};
+use pipeline::kicad::cli::{self, DrcOptions};
+use pipeline::kicad::sexpr::Patch;
+use pipeline::router::{self, Finished, Options};
+
+use super::read::VERSION_5;
+use super::{board, four_layers, keepout, land, part, pin, pour, project, surface_pad};
+use crate::support;
+
+const BOARD: &str = "b.kicad_pcb";
+
+fn files(text: &str, custom_rules: &str) -> Files {
+    let mut files = Files::default();
+    files.insert(BOARD, text);
+    files.insert("b.kicad_pro", project().to_string());
+    files.insert("b.kicad_dru", format!("(version 1) {custom_rules}"));
+    files
+}
+
+async fn finish(files: &Files, stitch: bool) -> Finished {
+    let options = Options { stitch, ..Options::default() };
+    router::finish(&support::sandbox(), files, BOARD, &options, false, &Default::default()).await.unwrap()
+}
+
+/// Checks the file as it is saved, without filling it again.
+async fn assert_clean(mut files: Files, text: &str) {
+    files.insert(BOARD, text);
+    let report = cli::drc(&support::sandbox(), &files, BOARD, DrcOptions::default()).await.unwrap();
+    let faults: Vec<_> = report.findings().into_iter().filter(|found| found.is_error() || found.code.contains("dangling")).collect();
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[tokio::test]
+async fn a_demo_is_routed_in_less_track_than_its_designer_used() {
+    let demo = support::demo("ecc83").await;
+    let text = demo.text("ecc83-pp.kicad_pcb").unwrap();
+    let (root, mut patch) = (Board::root(text).unwrap(), Patch::new(text));
+    root.children("segment").for_each(|segment| patch.remove(segment));
+    let mut files = Files::default();
+    files.insert(BOARD, patch.apply());
+    files.insert("b.kicad_pro", demo.get("ecc83-pp.kicad_pro").unwrap());
+    let routed = finish(&files, false).await.routed;
+    assert!(routed.length_mm < Board::parse(text).unwrap().track_length().mm() && routed.vias == 0);
+    assert_clean(files, &routed.text).await;
+}
+
+#[tokio::test]
+async fn a_fine_package_off_the_lattice_escapes_over_planes() {
+    let mut pads = vec![surface_pad(17, 0.0, 0.0, (1.6, 1.6), "GND")];
+    let mut items = vec![pour("GND", "In1.Cu", [0.0, 0.0, 14.0, 14.0]), pour("+3V3", "In2.Cu", [0.0, 0.0, 14.0, 14.0])];
+    for number in 0..16u8 {
+        let (out, along) = (if number % 8 < 4 { 1.6 } else { -1.6 }, 0.4 * f64::from(number % 4) - 0.6);
+        let net = if number % 8 == 1 { "+3V3".into() } else { format!("N{number}") };
+        let ((x, y), size) = if number < 8 { ((out, along), (0.8, 0.2)) } else { ((along, out), (0.2, 0.8)) };
+        pads.push(surface_pad(number.into(), x, y, size, &net));
+        let (x, y) = if number < 8 { (3.3 * x, 4.0 * y) } else { (4.0 * x, 3.3 * y) };
+        items.push(land(&format!("R{number}"), 7.0 + x, 7.0 + y, &net));
+    }
+    items.extend([part("U1", 7.013, 6.971, &pads), land("C1", 2.0, 2.0, "GND")]);
+    let files = files(&four_layers(board(14.0, 14.0, &items)), "");
+    let routed = finish(&files, true).await.routed;
+    let board = Board::parse(&routed.text).unwrap();
+    assert!(board.tracks.iter().all(|track| track.layer.meets(Layers::OUTER)));
+    assert!(board.vias.iter().any(|via| via.net == "+3V3"));
+    assert_clean(files, &routed.text).await;
+}
+
+#[tokio::test]
+async fn ground_keeps_a_track_only_where_its_pour_does_not_reach() {
+    let grounds = [pin("A", 3.0, 3.0, "GND"), pin("B", 9.0, 3.0, "GND"), pin("C", 17.0, 3.0, "GND")];
+    let files = files(&board(20.0, 6.0, &[&grounds[..], &[pour("GND", "B.Cu", [0.0, 0.0, 12.0, 6.0])]].concat()), "");
+    let routed = finish(&files, false).await.routed;
+    let board = Board::parse(&routed.text).unwrap();
+    assert!(!board.tracks.is_empty() && board.tracks.iter().flat_map(|track| &track.path).all(|at| at.x > Nm::from_mm(8.0)));
+    assert_clean(files, &routed.text).await;
+}
+
+#[tokio::test]
+async fn a_starved_thermal_is_mended_and_pours_are_stitched() {
+    let pours = [pour("GND", "F.Cu", [0.0, 0.0, 14.0, 8.0]), pour("GND", "B.Cu", [0.0, 0.0, 14.0, 8.0])];
+    // In the corner, three of the four spokes have no room.
+    let files = files(&board(14.0, 8.0, &[pours, [pin("A", 1.15, 1.15, "GND"), land("B", 10.0, 4.0, "GND")]].concat()), "");
+    let routed = finish(&files, true).await.routed;
+    assert!(routed.vias >= 4);
+    assert_clean(files, &routed.text).await;
+}
+
+#[tokio::test]
+async fn a_rule_that_the_router_cannot_read_is_learnt_from_kicad_or_reported() {
+    let text = board(12.0, 8.0, &[land("A", 2.0, 4.0, "N"), land("B", 10.0, 4.0, "N"), land("U1", 6.0, 4.0, "M")]);
+    let learnable = "(rule wide (condition \"A.memberOfFootprint('U1')\") (constraint clearance (min 0.9mm)))";
+    let finished = finish(&files(&text, learnable), false).await;
+    assert_eq!(finished.findings().iter().map(|found| found.code.as_str()).collect::<Vec<_>>(), ["rule-not-followed"]);
+
+    let finished = finish(&files(&text, "(rule short (constraint length (max 3mm)))"), false).await;
+    assert_eq!(finished.new_errors[0].code, "drc-length-out-of-range");
+}
+
+#[tokio::test]
+async fn the_command_keeps_an_old_board_in_its_format() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("old.kicad_pcb"), VERSION_5).unwrap();
+    let (code, document) = support::pipeline_json(folder.path(), &["route", "old.kicad_pcb", "--out", "new.kicad_pcb"]);
+    assert_eq!(code, 0, "{document:#}");
+    let text = fs::read_to_string(folder.path().join("new.kicad_pcb")).unwrap();
+    assert!(text.starts_with(VERSION_5.split("\n  (zone").next().unwrap()) && !text.contains("uuid"));
+    assert!(!Board::parse(&text).unwrap().zones[0].fills.is_empty());
+    assert_clean(Files::default(), &text).await;
+}
+
+#[test]
+fn the_command_exits_1_with_the_best_board_and_2_on_bad_input() {
+    let ends = [land("A", 2.0, 1.5, "N"), land("B", 7.0, 1.5, "N"), land("C", 2.0, 3.5, "M"), land("D", 3.5, 3.5, "M")];
+    let folder = support::folder_with(&files(&board(9.0, 5.0, &[&ends[..], &[keepout([5.0, -1.0, 5.5, 6.0])]].concat()), ""));
+    let (code, document) = support::pipeline_json(folder.path(), &["route", BOARD, "--out", "out/r.kicad_pcb"]);
+    assert_eq!((code, &document["findings"][0]["code"], &document["open"][0]["net"]), (1, &"unrouted".into(), &"N".into()));
+    let best = Board::parse(&fs::read_to_string(folder.path().join("out/r.kicad_pcb")).unwrap()).unwrap();
+    assert_eq!(best.tracks[0].net, "M");
+    assert!(folder.path().join("out/r.kicad_pro").exists());
+
+    for [input, out] in [["b.kicad_pro", "x.kicad_pcb"], ["missing.kicad_pcb", "x.kicad_pcb"], [BOARD, "b.kicad_pro"]] {
+        assert_eq!(support::pipeline_json(folder.path(), &["route", input, "--out", out]).0, 2);
+    }
+    assert!(!folder.path().join("x.kicad_pcb").exists());
+}
