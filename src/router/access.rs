@@ -98,10 +98,17 @@ fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32) -
         let clear = |start, end| scene.obstacles.allow(Wire { net, layers, start, end, gauge: neck.gauge });
         for (node, _) in free(neck.gauge.spacing(neck.gauge)).into_iter().filter(|&(_, depth)| depth.0 < 0) {
             let at = lattice.point(node);
-            let Some(knee) = stub_knee(piece, from, at, lattice.pitch).filter(|&knee| clear(knee, at)) else { continue };
+            let Some(knee) = stub_knee(piece, from, at, lattice.pitch).filter(|&knee| clear(knee, at)) else {
+                continue;
+            };
             // Between pads that are closer together than the clearance, a track can only meet the tip.
-            let along = (0..STUB_STARTS).map(|step| from + Point::new((knee.x - from.x) * step / STUB_STARTS, (knee.y - from.y) * step / STUB_STARTS));
-            if let Some(start) = along.take_while(|&start| piece.shape.distance(start) <= neck.gauge.radius() / 4).find(|&start| clear(start, knee)) {
+            let along = (0..STUB_STARTS).map(|step| {
+                from + Point::new((knee.x - from.x) * step / STUB_STARTS, (knee.y - from.y) * step / STUB_STARTS)
+            });
+            if let Some(start) = along
+                .take_while(|&start| piece.shape.distance(start) <= neck.gauge.radius() / 4)
+                .find(|&start| clear(start, knee))
+            {
                 accesses.push(Access {
                     node,
                     middle: None,

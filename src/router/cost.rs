@@ -50,7 +50,7 @@ impl<'a> Costs<'a> {
         let (own, maps) = (scene.net(net), grid.by_net[usize::from(net)]);
         let (track, neck) = (&grid.maps[maps.track], &grid.maps[maps.neck]);
         let favoured = (own.clocks || own.partner.is_some()) && prices.crowding < YIELDING;
- let ratio = (track.gauge.width.mm() / neck.gauge.width.mm()) as f32;
+        let ratio = (track.gauge.width.mm() / neck.gauge.width.mm()) as f32;
         Self {
             net,
             track,

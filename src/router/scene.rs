@@ -139,11 +139,13 @@ fn net_id(rules: &Rules, name: &str) -> NetId {
     rules.nets.keys().position(|other| other == name).unwrap_or_default() as NetId
 }
 
-/// A via whose clearance also covers the rules for its hole.
+/// A via whose clearance also covers the rules for its hole and its opening in the mask.
 pub fn via_gauge(width: Nm, drill: Nm, net: &NetRules, rules: &Rules) -> Gauge {
     let width = width.max(drill + net.min_annular_width * 2);
     let for_hole = (rules.hole_clearance - (width - drill) / 2).max(rules.hole_to_hole - (width - drill));
-    Gauge { width, clearance: net.clearance.max(for_hole), drill: Some(drill) }
+    let for_mask =
+        if rules.bare_vias { rules.mask_margin * 2 + rules.mask_web.max(rules.mask_to_copper) + HAIR } else { Nm(0) };
+    Gauge { width, clearance: net.clearance.max(for_hole).max(for_mask), drill: Some(drill) }
 }
 
 fn area(bounds: Rect) -> f64 {

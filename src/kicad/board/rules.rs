@@ -36,6 +36,10 @@ pub struct Rules {
     /// How much larger than a pad its opening in the solder mask is.
     pub mask_margin: Nm,
     pub mask_to_copper: Nm,
+    /// The narrowest strip of solder mask between two openings.
+    pub mask_web: Nm,
+    /// Whether the solder mask is open over vias.
+    pub bare_vias: bool,
     pub min_spokes: usize,
     /// Every net of the board, and the empty name for copper without one.
     pub nets: BTreeMap<String, NetRules>,
@@ -83,6 +87,8 @@ impl Rules {
             hole_to_hole: limit("min_hole_to_hole", "hole_to_hole_min", 0.25),
             mask_margin: in_setup("pad_to_mask_clearance").unwrap_or_default(),
             mask_to_copper: millimetres(&limits["solder_mask_to_copper_clearance"]).unwrap_or_default(),
+            mask_web: in_setup("solder_mask_min_width").unwrap_or_default(),
+            bare_vias: root.child("setup").is_some_and(bares_vias),
             min_spokes: limits["min_resolved_spokes"].as_u64().unwrap_or(2) as usize,
             nets: net_names(board).into_iter().map(for_net).collect(),
             unread: Vec::new(),
@@ -100,6 +106,16 @@ impl Rules {
     /// A net that the board lacks gets the default class's rules.
     pub fn net(&self, name: &str) -> &NetRules {
         self.nets.get(name).unwrap_or_else(|| &self.nets[""])
+    }
+}
+
+fn bares_vias(setup: &Node) -> bool {
+    match setup.child("tenting") {
+        Some(tenting) => !tenting.flag("front") || !tenting.flag("back"),
+        None => setup
+            .child("pcbplotparams")
+            .and_then(|plot| plot.value("viasonmask"))
+            .is_some_and(|bare| bare == "true" || bare == "yes"),
     }
 }
 

@@ -51,7 +51,8 @@ impl Negotiation<'_> {
 
     /// On a legal board, routes each branch again with no regard to history and keeps what is cheaper.
     pub fn shorten(&mut self, clock: &mut Clock, progress: &Progress) {
-        (self.prices.crowding, self.prices.via, self.prices.poured_via) = (BLOCKED, self.tactic.via, self.tactic.poured_via);
+        (self.prices.crowding, self.prices.via, self.prices.poured_via) =
+            (BLOCKED, self.tactic.via, self.tactic.poured_via);
         self.prices.layers = layer_prices(self.scene, self.tactic, 0.0);
         for pass in 1..=self.tactic.passes {
             progress.detail(format!("shortening tracks, pass {pass}"));

@@ -30,7 +30,8 @@ async fn finish(files: &Files, stitch: bool) -> Finished {
 async fn assert_clean(mut files: Files, text: &str) {
     files.insert(BOARD, text);
     let report = cli::drc(&support::sandbox(), &files, BOARD, DrcOptions::default()).await.unwrap();
-    let faults: Vec<_> = report.findings().into_iter().filter(|found| found.is_error() || found.code.contains("dangling")).collect();
+    let faults: Vec<_> =
+        report.findings().into_iter().filter(|found| found.is_error() || found.code.contains("dangling")).collect();
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
@@ -75,7 +76,9 @@ async fn ground_keeps_a_track_only_where_its_pour_does_not_reach() {
     let files = files(&board(20.0, 6.0, &[&grounds[..], &[pour("GND", "B.Cu", [0.0, 0.0, 12.0, 6.0])]].concat()), "");
     let routed = finish(&files, false).await.routed;
     let board = Board::parse(&routed.text).unwrap();
-    assert!(!board.tracks.is_empty() && board.tracks.iter().flat_map(|track| &track.path).all(|at| at.x > Nm::from_mm(8.0)));
+    assert!(
+        !board.tracks.is_empty() && board.tracks.iter().flat_map(|track| &track.path).all(|at| at.x > Nm::from_mm(8.0))
+    );
     assert_clean(files, &routed.text).await;
 }
 
@@ -83,7 +86,8 @@ async fn ground_keeps_a_track_only_where_its_pour_does_not_reach() {
 async fn a_starved_thermal_is_mended_and_pours_are_stitched() {
     let pours = [pour("GND", "F.Cu", [0.0, 0.0, 14.0, 8.0]), pour("GND", "B.Cu", [0.0, 0.0, 14.0, 8.0])];
     // In the corner, three of the four spokes have no room.
-    let files = files(&board(14.0, 8.0, &[pours, [pin("A", 1.15, 1.15, "GND"), land("B", 10.0, 4.0, "GND")]].concat()), "");
+    let files =
+        files(&board(14.0, 8.0, &[pours, [pin("A", 1.15, 1.15, "GND"), land("B", 10.0, 4.0, "GND")]].concat()), "");
     let routed = finish(&files, true).await.routed;
     assert!(routed.vias >= 4);
     assert_clean(files, &routed.text).await;
@@ -115,9 +119,13 @@ async fn the_command_keeps_an_old_board_in_its_format() {
 #[test]
 fn the_command_exits_1_with_the_best_board_and_2_on_bad_input() {
     let ends = [land("A", 2.0, 1.5, "N"), land("B", 7.0, 1.5, "N"), land("C", 2.0, 3.5, "M"), land("D", 3.5, 3.5, "M")];
-    let folder = support::folder_with(&files(&board(9.0, 5.0, &[&ends[..], &[keepout([5.0, -1.0, 5.5, 6.0])]].concat()), ""));
+    let folder =
+        support::folder_with(&files(&board(9.0, 5.0, &[&ends[..], &[keepout([5.0, -1.0, 5.5, 6.0])]].concat()), ""));
     let (code, document) = support::pipeline_json(folder.path(), &["route", BOARD, "--out", "out/r.kicad_pcb"]);
-    assert_eq!((code, &document["findings"][0]["code"], &document["open"][0]["net"]), (1, &"unrouted".into(), &"N".into()));
+    assert_eq!(
+        (code, &document["findings"][0]["code"], &document["open"][0]["net"]),
+        (1, &"unrouted".into(), &"N".into())
+    );
     let best = Board::parse(&fs::read_to_string(folder.path().join("out/r.kicad_pcb")).unwrap()).unwrap();
     assert_eq!(best.tracks[0].net, "M");
     assert!(folder.path().join("out/r.kicad_pro").exists());

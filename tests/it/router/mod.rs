@@ -33,7 +33,9 @@ fn part(reference: &str, x: f64, y: f64, pads: &[String]) -> String {
 }
 
 fn surface_pad(number: usize, x: f64, y: f64, (width, height): (f64, f64), net: &str) -> String {
-    format!("(pad \"{number}\" smd rect (at {x} {y}) (size {width} {height}) (layers \"F.Cu\" \"F.Mask\") (net \"{net}\"))")
+    format!(
+        "(pad \"{number}\" smd rect (at {x} {y}) (size {width} {height}) (layers \"F.Cu\" \"F.Mask\") (net \"{net}\"))"
+    )
 }
 
 /// A part with one surface pad.
@@ -43,7 +45,9 @@ fn land(reference: &str, x: f64, y: f64, net: &str) -> String {
 
 /// A part with one plated hole.
 fn pin(reference: &str, x: f64, y: f64, net: &str) -> String {
-    let pad = format!("(pad \"1\" thru_hole circle (at 0 0) (size 1.6 1.6) (drill 0.8) (layers \"*.Cu\" \"*.Mask\") (net \"{net}\"))");
+    let pad = format!(
+        "(pad \"1\" thru_hole circle (at 0 0) (size 1.6 1.6) (drill 0.8) (layers \"*.Cu\" \"*.Mask\") (net \"{net}\"))"
+    );
     part(reference, x, y, &[pad])
 }
 
@@ -64,7 +68,10 @@ fn pour(net: &str, layer: &str, area: [f64; 4]) -> String {
 }
 
 fn keepout(area: [f64; 4]) -> String {
-    format!("(zone (layers \"F.Cu\" \"B.Cu\") (hatch edge 0.5) (keepout (tracks not_allowed) (vias not_allowed)) {})", rectangle(area))
+    format!(
+        "(zone (layers \"F.Cu\" \"B.Cu\") (hatch edge 0.5) (keepout (tracks not_allowed) (vias not_allowed)) {})",
+        rectangle(area)
+    )
 }
 
 /// Ordinary tracks of 0.2 mm, and 0.8 mm for the nets whose names start with `+`.

@@ -74,7 +74,9 @@ fn what_is_not_a_board_is_named_as_such() {
     assert!(complaint("(kicad_sch (version 1))").contains("not a KiCad board"));
     assert!(complaint(&VERSION_5[..400]).contains("cut short"));
     assert!(complaint("(kicad_pcb (version 20240108))").contains("no copper layers"));
-    assert!(complaint(&board(5.0, 5.0, &[part("U1", 1.0, 1.0, &["(pad \"1\" smd rect)".into()])])).contains("a pad lacks"));
+    assert!(
+        complaint(&board(5.0, 5.0, &[part("U1", 1.0, 1.0, &["(pad \"1\" smd rect)".into()])])).contains("a pad lacks")
+    );
 }
 
 proptest! {

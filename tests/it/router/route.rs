@@ -8,7 +8,8 @@ use super::{board, crossing, keepout, land, part, project, route, surface_pad, t
 
 #[test]
 fn tracks_run_at_45_degrees_from_the_middle_of_one_pad_to_the_next() {
-    let (routed, board) = route(&board(12.0, 8.0, &[land("A", 2.03, 2.01, "N"), land("B", 9.5, 5.47, "N")]), &Options::default());
+    let (routed, board) =
+        route(&board(12.0, 8.0, &[land("A", 2.03, 2.01, "N"), land("B", 9.5, 5.47, "N")]), &Options::default());
     assert_eq!((routed.open.len(), routed.vias, board.tracks.len()), (0, 0, 2));
     for (start, end) in board.tracks.iter().flat_map(Track::lines) {
         let (x, y) = ((end.x - start.x).abs(), (end.y - start.y).abs());
@@ -37,7 +38,11 @@ fn a_run_cut_short_is_legal_names_what_is_open_and_can_be_repeated() {
     let (early, board) = route(&crossing(5), &Options { stop_at_step: Some(3), ..Options::default() });
     assert!(!early.open.is_empty() && !board.tracks.is_empty());
     for (first, second) in itertools::iproduct!(&board.tracks, &board.tracks) {
-        let gap = Shape::line(first.path[0], first.path[1], first.width).gap(&Shape::line(second.path[0], second.path[1], second.width));
+        let gap = Shape::line(first.path[0], first.path[1], first.width).gap(&Shape::line(
+            second.path[0],
+            second.path[1],
+            second.width,
+        ));
         assert!(first.net == second.net || first.layer != second.layer || gap >= Nm::from_mm(0.1499));
     }
 }
@@ -52,7 +57,12 @@ fn a_wall_leaves_its_connection_open_by_name() {
 
 #[test]
 fn only_what_is_open_is_routed_and_every_other_byte_stays() {
-    let items = [land("A", 2.0, 2.0, "N"), land("B", 8.0, 2.0, "N"), land("C", 5.0, 5.0, "N"), track("N", (2.0, 2.0), (8.0, 2.0))];
+    let items = [
+        land("A", 2.0, 2.0, "N"),
+        land("B", 8.0, 2.0, "N"),
+        land("C", 5.0, 5.0, "N"),
+        track("N", (2.0, 2.0), (8.0, 2.0)),
+    ];
     let text = board(10.0, 7.0, &items).replace('\n', "\r\n");
     let (routed, _) = route(&text, &Options::default());
     assert!(routed.open.is_empty() && (2.5..3.2).contains(&routed.length_mm), "{}", routed.length_mm);
@@ -64,18 +74,27 @@ fn only_what_is_open_is_routed_and_every_other_byte_stays() {
 
 #[test]
 fn a_rail_narrows_at_a_fine_pad_and_nowhere_else() {
-    let pads = [(1, -0.4, "X"), (2, 0.0, "+3V3"), (3, 0.4, "Y")].map(|(number, y, net)| surface_pad(number, 0.0, y, (0.8, 0.2), net));
-    let (routed, board) = route(&board(12.0, 5.0, &[part("U1", 2.0, 2.53, &pads), land("C1", 9.0, 2.5, "+3V3")]), &Options::default());
+    let pads = [(1, -0.4, "X"), (2, 0.0, "+3V3"), (3, 0.4, "Y")]
+        .map(|(number, y, net)| surface_pad(number, 0.0, y, (0.8, 0.2), net));
+    let (routed, board) =
+        route(&board(12.0, 5.0, &[part("U1", 2.0, 2.53, &pads), land("C1", 9.0, 2.5, "+3V3")]), &Options::default());
     assert!(routed.open.is_empty() && routed.narrowed.is_empty());
     let narrow: Vec<_> = board.tracks.iter().filter(|track| track.width < Nm::from_mm(0.8)).collect();
     assert!(!narrow.is_empty() && narrow.len() < board.tracks.len());
-    assert!(narrow.iter().all(|track| track.width >= Nm::from_mm(0.2) && track.path.iter().all(|at| at.x < Nm::from_mm(3.5))));
+    assert!(
+        narrow
+            .iter()
+            .all(|track| track.width >= Nm::from_mm(0.2) && track.path.iter().all(|at| at.x < Nm::from_mm(3.5)))
+    );
 }
 
 #[test]
 fn a_rail_that_had_to_squeeze_through_is_reported() {
     let walls = [keepout([6.0, -1.0, 8.0, 1.85]), keepout([6.0, 2.15, 8.0, 5.0])];
-    let (routed, _) = route(&board(14.0, 4.0, &[[land("A", 2.0, 2.0, "+5V"), land("B", 12.0, 2.0, "+5V")], walls].concat()), &Options::default());
+    let (routed, _) = route(
+        &board(14.0, 4.0, &[[land("A", 2.0, 2.0, "+5V"), land("B", 12.0, 2.0, "+5V")], walls].concat()),
+        &Options::default(),
+    );
     assert!(routed.open.is_empty());
     assert!(matches!(&routed.narrowed[..], [neck] if neck.net == "+5V" && neck.width_mm < 0.3 && neck.length_mm > 2.0));
 }
@@ -83,11 +102,19 @@ fn a_rail_that_had_to_squeeze_through_is_reported() {
 #[test]
 fn a_usb_pair_runs_side_by_side() {
     let coupled_share = |plus: &str, minus: &str| {
-        let ends = [land("A", 2.0, 2.0, plus), land("B", 2.0, 3.5, minus), land("C", 18.0, 2.0, plus), land("D", 18.0, 3.5, minus)];
+        let ends = [
+            land("A", 2.0, 2.0, plus),
+            land("B", 2.0, 3.5, minus),
+            land("C", 18.0, 2.0, plus),
+            land("D", 18.0, 3.5, minus),
+        ];
         let (_, board) = route(&board(20.0, 6.0, &ends), &Options::default());
         let height = |net: &str, x: f64| {
             let column = Shape::line(Point::from_mm(x, 0.0), Point::from_mm(x, 6.0), Nm(0));
-            let track = board.tracks.iter().find(|track| track.net == net && column.gap_to_line(track.path[0], track.path[1]).0 <= 0);
+            let track = board
+                .tracks
+                .iter()
+                .find(|track| track.net == net && column.gap_to_line(track.path[0], track.path[1]).0 <= 0);
             track.unwrap().path[0].y
         };
         (3..17).filter(|&x| (height(plus, x.into()) - height(minus, x.into())).abs() < Nm::from_mm(0.42)).count()
@@ -98,7 +125,13 @@ fn a_usb_pair_runs_side_by_side() {
 
 #[test]
 fn stale_copper_goes_and_sound_copper_stays() {
-    let pads = [land("A", 2.0, 2.0, "N"), land("B", 8.0, 2.0, "N"), land("C", 2.0, 5.0, "M"), land("D", 8.0, 5.0, "M"), land("E", 6.5, 5.0, "K")];
+    let pads = [
+        land("A", 2.0, 2.0, "N"),
+        land("B", 8.0, 2.0, "N"),
+        land("C", 2.0, 5.0, "M"),
+        land("D", 8.0, 5.0, "M"),
+        land("E", 6.5, 5.0, "K"),
+    ];
     let sound = [track("N", (2.0, 2.0), (5.0, 2.0)), track("N", (5.0, 2.0), (8.0, 2.0))];
     let stale = [
         track("N", (5.0, 2.0), (5.0, 3.5)),
@@ -107,7 +140,9 @@ fn stale_copper_goes_and_sound_copper_stays() {
         track("GONE", (3.0, 1.0), (3.0, 3.0)),
         "(via (at 4 2) (size 0.6) (drill 0.3) (layers \"F.Cu\" \"B.Cu\") (net \"N\"))".into(),
     ];
-    let cleaned = router::drop_stale(&board(10.0, 7.0, &[&pads[..], &sound, &stale].concat()), &project().to_string(), "").unwrap();
+    let cleaned =
+        router::drop_stale(&board(10.0, 7.0, &[&pads[..], &sound, &stale].concat()), &project().to_string(), "")
+            .unwrap();
     assert_eq!(cleaned, board(10.0, 7.0, &[&pads[..], &sound].concat()));
     assert!(Board::parse(&cleaned).unwrap().tracks.iter().all(|track| track.layer == Layers::FRONT));
 }

@@ -9,8 +9,9 @@ fn point() -> impl Strategy<Value = Point> {
 }
 
 fn shape() -> impl Strategy<Value = Shape> {
-    (point(), 0.2..3.0, 0.2..3.0, 0.0..0.1, 0.0..360.0)
-        .prop_map(|(at, x, y, radius, degrees)| Shape::rounded(Point::from_mm(x, y), Nm::from_mm(radius)).placed(at, degrees))
+    (point(), 0.2..3.0, 0.2..3.0, 0.0..0.1, 0.0..360.0).prop_map(|(at, x, y, radius, degrees)| {
+        Shape::rounded(Point::from_mm(x, y), Nm::from_mm(radius)).placed(at, degrees)
+    })
 }
 
 proptest! {
