@@ -97,6 +97,12 @@ impl Branch {
         matches!(self.kind, Kind::Link | Kind::Inductor | Kind::Resistor(_))
     }
 
+    /// Whether a steady current can flow in it in normal use.
+    pub fn conducts(&self) -> bool {
+        let suppresses = self.kind == Kind::Diode && self.role == Role::Tvs;
+        !suppresses && !matches!(self.kind, Kind::Capacitor | Kind::Clamp | Kind::Crystal | Kind::Cell)
+    }
+
     pub fn is_channel(&self) -> bool {
         matches!(self.kind, Kind::Channel(_))
     }

@@ -98,10 +98,8 @@ impl Analysis<'_> {
                 }
             }
             let leaves = |branch: &&Branch| {
-                !nets.contains(&branch.other(net))
-                    && !(seen.contains(&branch.other(net)) && branch.ohms().is_none_or(|ohms| ohms.0 <= 47.0))
-                    && !matches!(branch.kind, Kind::Capacitor | Kind::Clamp | Kind::Cell)
-                    && branch.role != Role::Tvs
+                let is_feed = seen.contains(&branch.other(net)) && branch.ohms().is_none_or(|ohms| ohms.0 <= 47.0);
+ branch.conducts() && !is_feed && !nets.contains(&branch.other(net))
             };
             loads.extend(self.branches_at(net).filter(leaves).filter_map(|branch| self.branch_load(branch, net)));
         }

@@ -9,6 +9,7 @@ mod regulator;
 mod solver;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -82,6 +83,7 @@ pub struct Analysis<'a> {
     pub(super) power: Vec<rails::Power>,
     ids: BTreeMap<&'a str, NetId>,
     converters: Vec<Converter>,
+ single_supply: OnceLock<bool>,
     swings: Vec<Option<operating::Swing>>,
     stresses: Vec<Option<operating::Stress>>,
 }
@@ -98,6 +100,7 @@ impl<'a> Analysis<'a> {
             power: Vec::new(),
             ids: BTreeMap::new(),
             converters: Vec::new(),
+ single_supply: OnceLock::new(),
             swings: Vec::new(),
             stresses: Vec::new(),
         };

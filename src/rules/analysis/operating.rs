@@ -101,7 +101,7 @@ impl Component<'_> {
                 || lead.mentions(&["CANH", "CANL", "+", "-", "SENSE", "VIN"]));
         let signal = matches!(lead.kind, PinKind::Input | PinKind::Output | PinKind::Bidirectional | PinKind::TriState);
         let special = matches!(lead.role, PinRole::UsbPlus | PinRole::UsbMinus | PinRole::UsbCc)
-            || lead.mentions(&["VBUS", "VBAT", "VPP", "REF"]);
+            || lead.mentions(&["VBUS", "VBAT", "VPP"]) || lead.mentions(&["REF"]) && !lead.name.contains('/');
         digital && signal && !line && !special
     }
 }
@@ -184,8 +184,7 @@ impl<'a> Analysis<'a> {
             _ => None,
         };
         let conducts = |branch: &&Branch| {
-            !matches!(branch.kind, Kind::Capacitor | Kind::Clamp | Kind::Crystal | Kind::Cell)
-                && !(branch.kind == Kind::Diode && branch.role == Role::Tvs)
+            branch.conducts()
         };
         let branches = self.branches.iter().filter(conducts).map(|branch| (branch, control(branch))).collect_vec();
         let count = self.nets.len();

@@ -86,7 +86,11 @@ impl<'a> Analysis<'a> {
         self.is_rail(net)
             && self
                 .volts(net)
-                .map_or_else(|| names::is_negative(self.nets[net].name), |voltage| voltage.nominal.0 < 0.0)
+                .map_or_else(|| names::is_negative(self.nets[net].name) || names::is_ground(self.nets[net].name), |voltage| voltage.nominal.0 < 0.0)
+    }
+
+    pub(crate) fn is_single_supply(&self) -> bool {
+        *self.single_supply.get_or_init(|| !(0..self.nets.len()).any(|net| self.is_negative(net) && !self.is_ground(net)))
     }
 
     /// A net with its voltage, for a message: `VIN (12 V)`.
@@ -103,6 +107,12 @@ impl<'a> Analysis<'a> {
     pub(super) fn find_grounds(&mut self) {
         self.power =
             self.nets.iter().map(|net| Power { ground: names::is_ground(net.name), ..Power::default() }).collect();
+        // Beside a GND that no wire joins it to, a VSS with a capacitor across is a negative rail.
+        for net in (0..self.nets.len()).filter(|&net| self.is_called(net, &["VSS"])).collect_vec() {
+            let to_ground = self.branches_at(net).filter(|branch| branch.other(net) != net && self.is_ground(branch.other(net)));
+            let kinds = to_ground.map(|branch| (branch.is_wire(), matches!(branch.kind, Kind::Capacitor | Kind::Cell))).collect_vec();
+            self.power[net].ground &= kinds.iter().any(|kind| kind.0) || !kinds.iter().any(|kind| kind.1);
+        }
         if !self.power.iter().any(|power| power.ground) {
             let returns = |&net: &NetId| {
                 let cells =
@@ -149,11 +159,15 @@ impl<'a> Analysis<'a> {
         let has_cell = self.branches_at(net).any(|branch| branch.kind == Kind::Cell);
         let labelled =
             || self.ports(net).any(|(owner, _)| !owner.is_outlet() && self.label_voltage(owner, net).is_some());
-        // `DIN_5V` on a header is a signal, and `2V5` on a divider is only a claim.
+        // `VIN` may be an amplifier's input, `DIN_5V` on a header is a signal, and `2V5` on a divider is only a claim.
         let named = || {
-            let plain = names::words_of(name).len() == 1
-                || self.circuit.declared_rails.contains(name)
-                || self.has_capacitor(net);
+            let (words, declared) = (names::words_of(name), self.circuit.declared_rails.contains(name));
+            let has_stem = words.iter().any(|word| names::is_supply(word) && names::voltage(word).is_none());
+            let plain = words.len() == 1 || has_stem || declared || self.has_capacitor(net);
+            let is_passive = |branch: &Branch| matches!(branch.kind, Kind::Resistor(_)) || branch.kind == Kind::Capacitor && !self.is_ground(branch.other(net));
+            if !declared && names::voltage(name).is_none() && self.is_called(net, &["VIN"]) && self.branches_at(net).all(is_passive) {
+                return false;
+            }
             let only_resistors = self.branches_at(net).all(|branch| {
                 matches!(branch.kind, Kind::Capacitor)
                     || branch.is_zener()
@@ -167,7 +181,7 @@ impl<'a> Analysis<'a> {
                 && self
                     .branches_at(net)
                     .any(|branch| branch.is_resistive() && self.is_other_supply(branch.other(net), net));
-            names::is_supply(name) && !divided && (plain || !driven && has_connector)
+            names::is_ground(name) || names::is_supply(name) && !divided && (plain || !driven && has_connector)
         };
         self.is_ground(net)
             || !is_switch_node
@@ -279,6 +293,11 @@ impl<'a> Analysis<'a> {
                 || self.ports(net).any(|(owner, lead)| owner.gives_power(lead)))
     }
 
+    /// Whether a branch from `from` to `to` leads from a regulator's output back to its input.
+    fn bypasses_regulator(&self, from: NetId, to: NetId) -> bool {
+        self.converters.iter().any(|converter| converter.output == Some(from) && converter.input == to)
+    }
+
     /// Whether a supply's current can go on from `net` through `branch`.
     pub(crate) fn passes_power(&self, branch: &Branch, net: NetId) -> bool {
         let other = branch.other(net);
@@ -290,7 +309,7 @@ impl<'a> Analysis<'a> {
                     || self.is_rail(net)
                         && (shunted || !self.is_ground(other) && ohms.is_some_and(|ohms| ohms.0 <= 2200.0))
             }
-            Kind::Diode if branch.is_led() => false,
+            Kind::Diode if branch.is_led() || self.bypasses_regulator(net, other) => false,
             Kind::Diode => {
                 let below = self.is_negative(other)
                     || self
@@ -323,13 +342,13 @@ impl<'a> Analysis<'a> {
         let is_power = connector.is_inlet()
             || connector.is_outlet()
             || connector.is_labelled(&["PWR", "POWER", "DC", "VDC", "BATTERY", "BAT"]);
-        let volts = label
-            .split(' ')
-            .filter_map(names::voltage)
-            .exactly_one()
-            .ok()
-            .filter(|_| !connector.is_labelled(&["AC", "SIGNAL", "LOGIC", "MAX", "TO"]));
-        volts.filter(|_| is_power).map(|volts| Voltage::steady(volts, Basis::Name, how))
+        let range = |word: &str| match word.split_once('-').filter(|(low, _)| !low.is_empty()) {
+            Some((low, high)) => Volts::parse(low).filter(|low| low.0 > 0.0).zip(names::voltage(high)),
+            None => names::voltage(word).map(|volts| (volts, volts)),
+        };
+        let (min, max) = label.split(' ').filter_map(range).exactly_one().ok()?;
+        let is_supply = (is_power || !label.contains(' ')) && !connector.is_labelled(&["AC", "SIGNAL", "LOGIC", "MAX", "TO"]);
+        is_supply.then_some(Voltage { nominal: max, min, max, basis: Basis::Name, how })
     }
 
     fn cell_voltage(&self, cell: &Component) -> Option<Voltage> {
@@ -387,15 +406,14 @@ impl<'a> Analysis<'a> {
             Some((converter.output?, Voltage::steady(volts, Basis::Regulator, how)))
         });
         self.settle(regulated.collect(), false);
-        let sources: [&dyn Fn(&Self, NetId) -> Option<Voltage>; 4] = [
-            &|this, net| {
+        let sources: [fn(&Self, NetId) -> Option<Voltage>; 4] = [ |this, net| {
                 this.supplied(net).filter(|voltage| {
                     this.promised(net).is_none_or(|promise| (promise.nominal / voltage.nominal - 1.0).abs() < 0.2)
                 })
             },
-            &Self::promised,
-            &|this, net| this.ports(net).find_map(|(owner, _)| this.label_voltage(owner, net)),
-            &Self::chip_output,
+            Self::promised,
+            |this, net| this.ports(net).find_map(|(owner, _)| this.label_voltage(owner, net)),
+            Self::chip_output,
         ];
         for source in sources {
             let unknown = (0..self.nets.len()).filter(|&net| self.is_rail(net) && self.volts(net).is_none());
@@ -447,7 +465,7 @@ impl<'a> Analysis<'a> {
                 let drop = if self.joins(branch) {
                     Volts(0.0)
                 } else {
-                    self.switch_drop(branch, net).filter(|_| through_switches)?
+                    self.switch_drop(branch, net).filter(|_| through_switches && !self.has_unknown_feed(branch.other(net)))?
                 };
                 let Voltage { nominal, min, max, basis, how } = voltage;
                 let how = format!("{how}, through {}", self.owner(branch));
@@ -465,6 +483,17 @@ impl<'a> Analysis<'a> {
                 queue.push_back(other);
             }
         }
+    }
+
+    /// Whether a source of unknown voltage may lift a rail above what its known ones give.
+    fn has_unknown_feed(&self, net: NetId) -> bool {
+        let feeds = |branch: &Branch| {
+            let other = branch.other(net);
+            
+            let conducts = branch.kind == Kind::Diode && branch.to == net && !branch.is_led() && !branch.is_zener();
+            conducts && self.volts(other).is_none() && (self.is_rail(other) || self.is_source(other))
+        };
+        self.is_inlet(net) || self.branches_at(net).any(feeds)
     }
 
     /// Where a load switch passes what it takes on `lead`.
@@ -486,7 +515,7 @@ impl<'a> Analysis<'a> {
                 || next.kind == Kind::Capacitor && !self.is_rail(next.other(other))
         });
         let drop = match (branch.kind, branch.role) {
-            _ if returns || pumped || self.converters.iter().any(|converter| converter.output == Some(other)) => {
+            _ if returns || pumped || self.bypasses_regulator(net, other) || self.converters.iter().any(|converter| converter.output == Some(other)) => {
                 return None;
             }
             (Kind::Diode, Role::Schottky) if (branch.from == net) == (sign > 0.0) => 0.3,

@@ -135,7 +135,7 @@ pub fn from_value(part: &Part, role: Role) -> Vec<(FactKind, f64)> {
         }
         Role::Battery | Role::Connector => {
             let cell =
-                if role == Role::Battery || value.to_uppercase().contains("LI") { cell_voltages(part) } else { None };
+                if role == Role::Battery || ["LIPO", "LI-PO", "LI-ION", "LIION"].iter().any(|kind| value.to_uppercase().contains(kind)) { cell_voltages(part) } else { None };
             [SupplyMin, OutputVoltage, SupplyMax]
                 .into_iter()
                 .enumerate()

@@ -31,13 +31,16 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 .find(|owner| owner.role.is_ic())
         };
         let Some(chip) = ties.iter().find_map(chip_at) else { continue };
+        for case in part.leads.iter().filter(|lead| !ends.contains(&lead.net) && !circuit.is_rail(lead.net) && !circuit.is_open(lead.net)) {
+            report.warning([part], [case.net], format!("{case} of {part} is its case and is on {}", circuit.name(case.net))).fix("Connect the case to ground.");
+        }
         let outside = chip.sheet.families.iter().find_map(|family| family.crystal_capacitors);
         if let Some(side) = (0..2).find(|&side| chip_at(&ties[side]).is_none() && !ties[side].outside) {
             let message = format!("one end of {part} is on {} and does not reach {chip}", circuit.name(ends[side]));
             report.add(Severity::error_if(outside.is_some()), [part, chip], [ends[side]], message);
             continue;
         }
-        if part.says(&["resonator"]) || ends.iter().any(|&net| circuit.nets[net].has_option) {
+        if part.part.symbol.contains("Resonator") || ends.iter().any(|&net| circuit.nets[net].has_option) {
             continue;
         }
         let loads = ends.map(|net| {
@@ -81,7 +84,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
         {
             let off = (load - wanted).abs();
             report.add(
-                Severity::error_if(off > Farads(7e-12) && off > wanted * 0.4),
+                Severity::error_if(off > Farads(6.5e-12) && off > wanted * 0.4),
                 parts,
                 ends,
                 format!("{sum}, and it wants {wanted}"),

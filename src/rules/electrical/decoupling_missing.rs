@@ -39,7 +39,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
             takers[lead.net].push(chip);
             if is_bare(lead.net) {
                 let vital =
-                    matches!(chip.role, Role::Microcontroller | Role::SwitchingRegulator) && !chip.says(&["rf_"]);
+                    matches!(chip.role, Role::Microcontroller | Role::SwitchingRegulator) ;
                 let message = format!("{lead} of {chip} has no decoupling capacitor on {}", circuit.name(lead.net));
                 report.add(Severity::error_if(vital), [chip], [lead.net], message);
             }

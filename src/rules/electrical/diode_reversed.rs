@@ -38,6 +38,9 @@ fn shorts(circuit: &Analysis, diode: &Branch) -> Option<&'static str> {
     if circuit.is_positive(anode) && is_low(cathode) || circuit.is_ground(anode) && circuit.is_negative(cathode) {
         return Some("shorts the rail");
     }
+    if circuit.is_firm(cathode) && circuit.is_rail(anode) && circuit.volts(anode).zip(circuit.volts(cathode)).is_some_and(|(anode, cathode)| anode.min.0 > cathode.max.0 + 1.5) {
+        return Some("feeds a higher rail back into a source");
+    }
     let switches_to = |net, wanted: &dyn Fn(NetId) -> bool| {
         circuit
             .branches_at(net)
@@ -81,6 +84,8 @@ fn clamps(circuit: &Analysis, diode: &Branch) -> Option<&'static str> {
         .any(|other| other.id != diode.id && other.kind == Kind::Diode && other.from == diode.from);
     let positive = up.rails.iter().any(|&rail| circuit.is_positive(rail)) || up.connector && !up.unknown;
     let negative = circuit.ends(diode.from, diode, Way::Down).rails.iter().any(|&rail| circuit.is_negative(rail));
-    (diode.is_zener() && circuit.is_ground(diode.to) && positive && !negative && !in_series)
+    let forward = circuit.stress(diode).is_some_and(|stress| stress.at_rest.0 > 1e-6 && stress.backward.0 < 1e-7);
+    let stacked = circuit.branches_at(diode.to).any(|other| other.id != diode.id && other.is_zener() && other.to == diode.to) && !circuit.is_rail(diode.to);
+    (diode.is_zener() && (forward && !stacked || circuit.is_ground(diode.to) && positive && !negative) && (!in_series || circuit.is_ground(diode.from)))
         .then_some("conducts forwards and holds the net at 0.7 V")
 }

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     reason: "When a switch cuts the current of a coil, the voltage rises until the switch breaks down.",
     test: "A relay, motor, solenoid, or a two-pole connector labelled as one, is switched by a transistor or a \
         pin, and the switched net has no diode pointing the right way, Zener diode, suppressor or snubber. A \
-        fan's connector gets a warning.",
+        fan, or an unnamed load on a low-side switch, gets a warning.",
     fix: "Put a diode across the coil, with its cathode on the positive end.",
     check,
 };
@@ -23,12 +23,14 @@ fn check(circuit: &Analysis, report: &mut Report) {
         .iter()
         .filter(|branch| branch.kind == Kind::Coil)
         .map(|coil| (circuit.owner(coil), coil.from, coil.to));
-    let is_labelled =
-        |part: &&Component| part.role == Role::Connector && (part.is_labelled(COILS) || part.is_labelled(&["FAN"]));
+    let is_coil = |part: &Component| {
+        let named = || part.leads.len() == 2 && part.leads.iter().any(|lead| circuit.is_called(lead.net, COILS));
+        part.is_labelled(COILS) || named()
+    };
     let plugged = circuit
         .components
         .iter()
-        .filter(is_labelled)
+        .filter(|part| part.role == Role::Connector && !part.is_labelled(&["LED", "LEDS", "STRIP", "LAMP", "LIGHT", "HEATER", "BAT", "BATTERY"]) && !part.is_inlet())
         .filter_map(|part| part.leads.iter().collect_tuple().map(|(a, b)| (part, a.net, b.net)));
     for (coil, one, other) in fitted.chain(plugged) {
         if coil.role == Role::Sounder && !coil.part.value.to_lowercase().contains("magnetic") {
@@ -39,11 +41,15 @@ fn check(circuit: &Analysis, report: &mut Report) {
             let low_side = !circuit.is_ground(supply);
             if !is_protected(circuit, end, low_side) {
                 let is_fan = coil.is_labelled(&["FAN"]) || coil.says(&["fan"]);
+                let is_unknown = coil.role == Role::Connector && !is_coil(coil);
+                if is_unknown && !is_fan && (!switch.role.is_transistor() || circuit.is_ground(supply)) {
+                    continue;
+                }
                 let message = format!(
-                    "{switch} switches {coil} on {} and nothing carries the coil's current when it turns off",
+                    "{switch} switches {coil} on {} and nothing carries a coil's current when it turns off",
                     circuit.name(end)
                 );
-                report.add(Severity::error_if(!is_fan), [coil, switch], [end], message);
+                report.add(Severity::error_if(!is_fan && !is_unknown), [coil, switch], [end], message);
             }
         }
     }

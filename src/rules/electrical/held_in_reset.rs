@@ -29,7 +29,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 })
             };
             let Some(wanted) =
-                listed.map(|(_, level)| *level).or(((resets || clears) && in_use()).then_some(Level::High))
+                listed.map(|(_, level)| *level).or(((resets || clears) && in_use()).then_some(Level::High)).or((chip.role == Role::Logic && lead.is(&["RESET", "MR", "RST"]) && !lead.pin.is_active_low() && !chip.sheet.families.is_empty() && in_use()).then_some(Level::Low))
             else {
                 continue;
             };

@@ -1,12 +1,12 @@
 use crate::circuit::{PinKind, Role, Severity};
-use crate::rules::analysis::{Analysis, Kind, Lead};
+use crate::rules::analysis::{Analysis, Branch, NetId, Kind, Lead};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
     code: "input-floating",
     reason: "An input that nothing drives or pulls picks up noise: logic chatters and draws current, an address \
         changes, and an amplifier drifts to a rail.",
-    test: "No rail, output or connector is within reach through resistors. It is an error on a gate or \
+    test: "No rail, output or connector is within reach through resistors. It is an error on a CMOS gate, on an \
         amplifier that is in use and on pins known to have no pull inside, and otherwise a warning.",
     fix: "Drive the input, or tie it to a rail through a resistor.",
     check,
@@ -19,11 +19,12 @@ fn check(circuit: &Analysis, report: &mut Report) {
         };
         for lead in chip.leads.iter().filter(|lead| lead.kind == PinKind::Input || listed(lead)) {
             let ties = circuit.ties(lead.net);
-            let contacts = ties.others.iter().filter(|(branch, _)| branch.kind == Kind::Contact).count();
+            let switches = |(branch, net): &&(Branch, NetId)| branch.kind == Kind::Contact || branch.is_channel() && circuit.is_rail(branch.other(*net));
+            let contacts = ties.others.iter().filter(switches).count();
+            let conducts = ties.others.iter().any(|met| met.0.conducts() && !met.0.is_zener() && !switches(&met));
             let held = !ties.pulls.is_empty()
                 || ties.outside
-                || ties.is_switched()
-                || contacts > 1
+                || conducts || contacts > 1
                 || ties.meets(|branch| branch.kind == Kind::Crystal);
             if held || circuit.is_driven(&ties, Some(lead)) || lead.is(&["NULL", "NC", "BAL", "STRB", "COMP", "TRIM"]) {
                 continue;
@@ -43,7 +44,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 Role::Logic if chip.says(&["74ls", "lvch", "bus hold"]) || lead.mentions(&["EXT", "CX", "C1"]) => {
                     continue;
                 }
-                Role::Logic => Severity::error_if(in_use),
+                Role::Logic => Severity::error_if(in_use || !chip.sheet.families.is_empty()),
                 Role::OpAmp | Role::Comparator if matches!(&*lead.name, "+" | "-") => {
                     Severity::error_if(in_use && !self_biased)
                 }

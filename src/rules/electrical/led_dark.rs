@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use crate::circuit::quantity::Amps;
 use crate::circuit::{Role, Severity};
-use crate::rules::analysis::{Analysis, Kind, Way};
+use crate::rules::analysis::{Analysis, Branch, Kind, Way};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
@@ -39,17 +39,19 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 ties.nets.is_empty()
                     || !ties.pulls.is_empty() && ties.others.len() == 1 && !circuit.is_driven(ties, None)
             });
-            let switched = resistors.iter().any(|ties| {
-                ties.meets(|branch| branch.is_channel() || branch.kind == Kind::Diode && branch.id != led.id)
-            });
-            if simple && !switched {
+            let driven = resistors.iter().any(|ties| circuit.is_driven(ties, None));
+            let gates = |branch: &Branch| branch.is_channel() || branch.kind == Kind::Diode && branch.id != led.id || branch.kind == Kind::Contact && driven;
+            let switched = resistors.iter().any(|ties| ties.meets(gates));
+            // Just under its forward voltage, an LED may still glow.
+            let may_glow = stress.forward.0 < 1e-7 && stress.across.is_some_and(|(_, most)| most > part.led_voltage() * 0.85) && circuit.ties(led.from).others.len() <= 1 && circuit.ties(led.to).others.len() <= 1;
+            if simple && !switched || !stress.switched {
                 let ends = [led.from, led.to].into_iter().filter(|&net| !circuit.is_rail(net));
                 let resistors =
                     ends.flat_map(|net| circuit.branches_at(net)).filter(|branch| branch.role == Role::Resistor);
                 let current = Amps(stress.forward.0.max(0.0) * f64::from(stress.forward.0 > 1e-7));
                 let message = format!("{part} gets at most {current} at a forward voltage of {}", part.led_voltage());
                 let parts = [part].into_iter().chain(resistors.map(|resistor| circuit.owner(resistor)));
-                report.add(Severity::error_if(stress.forward < Amps(5e-5)), parts, [led.from, led.to], message);
+                report.add(Severity::error_if(stress.forward < Amps(5e-5) && !may_glow), parts, [led.from, led.to], message);
             }
         }
     }

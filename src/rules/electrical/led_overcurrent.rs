@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     reason: "An LED does not limit its own current, and too much destroys it or the pin that drives it.",
     test: "I = (V - Vf) / R at the worst operating point, with switches closed and outputs on. Vf follows from \
         the colour. The limit is the rating in the value, else 30 mA with a warning from 25 mA; 60 mA for an \
-        optocoupler and 100 mA for infrared.",
+        optocoupler and 100 mA for infrared. With no colour given, or for switched infrared, the error \
+        starts at twice the limit.",
     fix: "Put a resistor of (V - Vf) / I in series, for 2 to 10 mA.",
     check,
 };
@@ -51,7 +52,10 @@ fn check(circuit: &Analysis, report: &mut Report) {
         );
         let parts = [part].into_iter().chain(resistors.iter().map(|resistor| circuit.owner(resistor)));
         let on_a_pin = resistors.is_empty() && stress.switched;
-        report.add(Severity::error_if(stress.forward > limit || on_a_pin), parts, [led.from, led.to], message);
+        // An LED of unknown colour may drop more than was assumed, and a switched infrared one is pulsed.
+        let doubtful = part.role == Role::Led && (part.get(FactKind::ForwardVoltage).is_none() || part.led_voltage().0 < 1.5 && stress.switched);
+        let certain = stress.forward > limit * if doubtful { 2.0 } else { 1.0 };
+        report.add(Severity::error_if(certain || on_a_pin), parts, [led.from, led.to], message);
     }
 }
 

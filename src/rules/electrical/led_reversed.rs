@@ -5,7 +5,7 @@ pub const RULE: Rule = Rule {
     code: "led-reversed",
     reason: "An LED that is fitted backwards never lights.",
     test: "No rail or output within reach of the anode is above any within reach of the cathode, and the \
-        opposite is.",
+        opposite is. One that is named as a reverse-polarity light is let through.",
     fix: "Swap the anode and the cathode.",
     check,
 };
@@ -17,7 +17,12 @@ fn check(circuit: &Analysis, report: &mut Report) {
         if circuit.branches_at(led.from).any(|other| other.is_led() && other.from == led.to && other.to == led.from) {
             continue;
         }
-        if let Some((low, high)) = circuit.held_backwards(led) {
+        let warns = |net| circuit.is_called(net, &["REV", "REVERSE", "REVERSED", "POL", "POLARITY"]);
+        if part.is_labelled(&["REV", "REVERSE", "REVERSED", "POLARITY"]) || warns(led.from) || warns(led.to) {
+            continue;
+        }
+        let grounded = circuit.is_ground(led.from) && circuit.is_single_supply();
+        if let Some((low, high)) = circuit.held_backwards(led).or_else(|| circuit.pushed_backwards(led).filter(|_| grounded)) {
             let (low, high) = (circuit.describe(low), circuit.describe(high));
             report.error(
                 [part],

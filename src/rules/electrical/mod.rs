@@ -19,9 +19,11 @@ mod led_overcurrent;
 mod led_reversed;
 mod logic_level;
 mod opamp_feedback;
+mod opamp_range;
 mod output_contention;
 mod pair_swapped;
 mod part_bypassed;
+mod part_misplaced;
 mod part_missing;
 mod pullup_missing;
 mod rail_short;
@@ -32,6 +34,8 @@ mod regulator_feedback;
 mod regulator_load;
 mod regulator_output;
 mod resistor_power;
+mod signal_dead_end;
+mod signal_shorted;
 mod supply_range;
 mod supply_reversed;
 mod supply_unconnected;
@@ -66,9 +70,11 @@ pub const RULES: &[Rule] = &[
     led_reversed::RULE,
     logic_level::RULE,
     opamp_feedback::RULE,
+    opamp_range::RULE,
     output_contention::RULE,
     pair_swapped::RULE,
     part_bypassed::RULE,
+    part_misplaced::RULE,
     part_missing::RULE,
     pullup_missing::RULE,
     rail_short::RULE,
@@ -79,6 +85,8 @@ pub const RULES: &[Rule] = &[
     regulator_load::RULE,
     regulator_output::RULE,
     resistor_power::RULE,
+    signal_dead_end::RULE,
+    signal_shorted::RULE,
     supply_range::RULE,
     supply_reversed::RULE,
     supply_unconnected::RULE,

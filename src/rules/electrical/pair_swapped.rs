@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use crate::circuit::{PinRole, Role, names};
+use crate::circuit::{PinRole, Role, Severity, names};
 use crate::rules::analysis::{Analysis, Component, Lead, NetId};
 use crate::rules::report::{Report, Rule};
 
@@ -65,7 +65,9 @@ fn check(circuit: &Analysis, report: &mut Report) {
             circuit.name(first.net),
             circuit.name(second.net)
         );
-        report.error([part].into_iter().chain(*other), [first.net, second.net], message);
+        // Unfitted links on the lines may be there to route them another way.
+        let fixed = [first.net, second.net].iter().all(|&net| !circuit.nets[net].has_option);
+        report.add(Severity::error_if(fixed), [part].into_iter().chain(*other), [first.net, second.net], message);
     }
 }
 

@@ -5,8 +5,8 @@ use crate::rules::report::{Report, Rule};
 pub const RULE: Rule = Rule {
     code: "part-bypassed",
     reason: "A part with both ends on one net, or with one end on nothing, is not in the circuit.",
-    test: "A two-terminal part has both pins on one net, or a pin that nothing else joins. A link, or a pin \
-        marked as not connected, gets a warning.",
+    test: "A two-terminal part has both pins on one net, or a pin that nothing else joins. A link, a part with \
+        no footprint or a pin marked as not connected gets a warning.",
     fix: "Connect each end to the net that it was meant for.",
     check,
 };
@@ -15,7 +15,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
     for branch in &circuit.branches {
         let part = circuit.owner(branch);
         let is_single =
-            part.leads.len() == 2 || branch.is_channel() && part.leads.len() == 3 || branch.kind == Kind::Coil;
+            part.leads.len() == 2 || branch.is_channel() && part.leads.len() == 3 || matches!(branch.kind, Kind::Coil | Kind::Crystal);
         if !is_single || branch.role == Role::Jumper {
             continue;
         }
@@ -30,7 +30,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
             );
         } else if let Some(lead) = open.and_then(|net| part.leads.iter().find(|lead| lead.net == net)) {
             report.add(
-                Severity::error_if(!lead.pin.no_connect && !branch.is_wire()),
+                Severity::error_if(!lead.pin.no_connect && !branch.is_wire() && !part.part.footprint.is_empty()),
                 [part],
                 [lead.net],
                 format!("{lead} of {part} leads nowhere"),

@@ -7,7 +7,7 @@ use crate::rules::report::{Report, Rule};
 pub const RULE: Rule = Rule {
     code: "regulator-dropout",
     reason: "A linear or step-down regulator needs an input above its output, and a step-up regulator one below.",
-    test: "Vin - Vout against the dropout voltage, which is given at full load: under 75% of it is an error. A \
+    test: "Vin - Vout against the dropout voltage, which is given at full load: none at all, or under 75% of a dropout of 1 V or more, is an error. A \
         cell that falls below it only as it empties is a warning.",
     fix: "Raise the input, or choose a regulator with a lower dropout or another topology.",
     check,
@@ -36,10 +36,14 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 (Severity::Error, format!("steps up, so it cannot make {out} from {low}"))
             }
             Topology::Boost => continue,
+            // A bipolar pass transistor needs its volt at any load, so a cell must have that for most of its charge.
+            _ if dropout.0 >= 1.0 && input.basis == Basis::Source && input.nominal.abs() - out <= dropout * 0.75 => {
+                (Severity::Error, format!("has {} - {out} = {} to work with and needs {dropout}", input.nominal, input.nominal.abs() - out))
+            }
             _ if high - out <= dropout => {
                 let message = format!("has {high} - {out} = {} to work with", high - out);
                 let needs = if dropout.0 > 0.0 { format!(" and needs {dropout}") } else { String::new() };
-                (Severity::error_if(high - out <= dropout * 0.75), message + &needs)
+                (Severity::error_if(high - out <= if dropout.0 >= 1.0 { dropout * 0.75 } else { Volts(0.02) }), message + &needs)
             }
             _ if low - out < dropout && low < high => (
                 Severity::Warning,

@@ -1,7 +1,7 @@
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::Watts;
 use crate::circuit::{Role, Severity};
-use crate::rules::analysis::Analysis;
+use crate::rules::analysis::{Analysis, Branch};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
@@ -47,7 +47,9 @@ fn check(circuit: &Analysis, report: &mut Report) {
         let power = drop * (drop / ohms);
         if ohms.0 > 0.0 && power > rated {
             let message = format!("{part} dissipates ({drop})² / {ohms} = {power} and is rated {rated}");
-            report.add(Severity::error_if(power > rated * 1.25), [part], [resistor.from, resistor.to], message);
+            let is_infrared = |led: &Branch| led.role == Role::Led && circuit.owner(led).led_voltage().0 < 1.5;
+            let pulsed = circuit.stress(resistor).is_some_and(|stress| stress.switched) && [resistor.from, resistor.to].iter().any(|&net| !circuit.is_rail(net) && circuit.branches_at(net).any(is_infrared));
+            report.add(Severity::error_if(power > rated * 1.25 && !pulsed), [part], [resistor.from, resistor.to], message);
         }
     }
 }

@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     code: "supply-reversed",
     reason: "A chip whose supply is not above its ground is dead, and usually destroyed.",
     test: "A main supply pin is on ground, on a negative rail or on the same net as the ground pin, or a ground \
-        pin is on a positive rail while the supply is no higher.",
+        pin is on a positive rail while the supply is no higher, or on a signal while its twins are on ground.",
     fix: "Put the supply pin on the positive rail and the ground pin on ground.",
     check,
 };
@@ -19,6 +19,11 @@ fn check(circuit: &Analysis, report: &mut Report) {
             matches!(lead.role, PinRole::Ground | PinRole::NegativeSupply) && !circuit.is_open(lead.net)
         });
         let highs = chip.leads.iter().filter(|lead| chip.is_main_supply(lead) && !circuit.is_open(lead.net));
+        let twins = chip.leads.iter().filter(|lead| lead.role == PinRole::Ground && !circuit.is_open(lead.net));
+        let strays = twins.clone().filter(|lead| !circuit.is_ground(lead.net) && twins.clone().any(|twin| twin.name == lead.name && circuit.is_ground(twin.net)));
+        for lead in strays.filter(|lead| !circuit.is_positive(lead.net) && !circuit.branches_at(lead.net).any(|branch| branch.is_wire())) {
+            report.error([chip], [lead.net], format!("{lead} of {chip} is on {}, while its other {} pins are on ground", circuit.name(lead.net), lead.name));
+        }
         let bottom = circuit.return_of(chip).is_some_and(|net| circuit.is_negative(net));
         let backwards = |(high, low): &(&Lead, &Lead)| {
             circuit.is_at_most(high.net, low.net) && (low.role == PinRole::NegativeSupply || !bottom)

@@ -23,7 +23,9 @@ fn check(circuit: &Analysis, report: &mut Report) {
             .ports(net)
             .filter(|(chip, lead)| chip.role.is_ic() && lead.role == PinRole::Ground)
             .map(|(chip, _)| chip);
-        let users = users.unique_by(|chip| chip.id).collect_vec();
+        // Some chips join their quiet ground to the other inside.
+        let only_ground = |chip: &&Component| chip.leads.iter().all(|lead| lead.role != PinRole::Ground || lead.net == net);
+        let users = users.filter(only_ground).unique_by(|chip| chip.id).collect_vec();
         let stranded = || {
             let returns =
                 |branch: &Branch| !matches!(branch.kind, Kind::Capacitor | Kind::Resistor(_)) || branch.is_wire();
@@ -64,7 +66,8 @@ fn unfed(circuit: &Analysis, net: NetId, report: &mut Report) {
         .filter(|(chip, lead)| chip.role.is_ic() && matches!(lead.role, PinRole::Supply | PinRole::NegativeSupply))
         .collect_vec();
     let name = circuit.name(net);
-    if takers.iter().any(|(chip, lead)| may_be_internal(chip, lead)) || takers.is_empty() && !names::is_supply(name) {
+    let is_plainly_a_rail = names::voltage(name).is_some() || names::is_supply(name) && names::words_of(name).len() == 1;
+    if takers.iter().any(|(chip, lead)| may_be_internal(chip, lead)) || takers.is_empty() && !is_plainly_a_rail {
         return;
     }
     let loads =

@@ -1,4 +1,4 @@
-use crate::circuit::Role;
+use crate::circuit::{Role, Severity};
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Farads, Hertz};
 use crate::rules::analysis::{Analysis, Branch, Component, Converter, Kind, Topology};
@@ -9,8 +9,8 @@ pub const RULE: Rule = Rule {
     reason: "A switching regulator stores energy in its inductor. Without it, or with the wrong value, the switch \
         works into a short.",
     test: "A buck has an inductor from the switch node to the output, a boost from the input to the switch \
-        node, and neither a large capacitor on that node. A buck's ripple, Vout × (1 - Vout / Vin) / (f × \
-        L), stays under twice its rated current.",
+        node, and neither a large capacitor on that node. The ripple, Vlow × (1 - Vlow / Vhigh) / (f × L), \
+        is between 2% and 200% of the rated current; above 300% is an error.",
     fix: "Connect the inductor as the datasheet shows, with the value that it gives.",
     check,
 };
@@ -53,14 +53,11 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 format!("{capacitor} is on the switch node {name} of {chip}, on the wrong side of {inductor}"),
             );
         }
-        if let Some((ripple, rated, sum)) =
-            ripple(circuit, converter, inductor).filter(|(ripple, rated, _)| *ripple > *rated * 2.0)
-        {
-            report.error(
-                [inductor, chip],
-                [switch],
-                format!("{inductor} is too small: the ripple is {sum} = {ripple}, and {chip} is rated {rated}"),
-            );
+        let Some((ripple, rated, sum)) = ripple(circuit, converter, inductor) else { continue };
+        if !(0.02..=2.0).contains(&(ripple / rated)) && ripple.0 > 0.0 {
+            let size = if ripple > rated { "small" } else { "large" };
+            let message = format!("{inductor} is too {size}: the ripple is {sum} = {ripple}, and {chip} is rated {rated}");
+            report.add(Severity::error_if(ripple > rated * 3.0), [inductor, chip], [switch], message);
         }
     }
 }
@@ -69,7 +66,8 @@ fn ripple(circuit: &Analysis, converter: &Converter, inductor: &Component) -> Op
     let chip = &circuit.components[converter.owner];
     let (input, output) = (circuit.volts(converter.input)?.max, circuit.volts(converter.output?)?.nominal);
     let (frequency, henries) = (Hertz(chip.get(FactKind::SwitchingFrequency)?), inductor.part.inductance()?);
-    let ripple = Amps(output.0 * (1.0 - output / input) / (frequency.0 * henries.0));
-    let sum = format!("{output} × (1 - {output} / {input}) / ({frequency} × {henries})");
-    (converter.topology == Topology::Buck).then_some((ripple, Amps(chip.get(FactKind::MaxCurrent)?), sum))
+    let (low, high) = if converter.topology == Topology::Buck { (output, input) } else { (input, output) };
+    let ripple = Amps(low.0 * (1.0 - low / high) / (frequency.0 * henries.0));
+    let sum = format!("{low} × (1 - {low} / {high}) / ({frequency} × {henries})");
+    Some((ripple, Amps(chip.get(FactKind::MaxCurrent)?), sum))
 }

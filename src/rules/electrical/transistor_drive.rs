@@ -39,8 +39,12 @@ fn fault(circuit: &Analysis, transistor: &Branch, control: NetId) -> Option<(Sev
             )
         });
     }
-    let (gate, source) = (circuit.swing(control)?, circuit.swing(transistor.to)?);
     let ties = circuit.ties(control);
+    let is_idle = !ties.outside && ties.others.iter().all(|(branch, _)| !branch.conducts()) && circuit.ports_of(&ties).all(|(_, lead)| lead.kind == PinKind::Input);
+    if is_idle && !ties.pulls.is_empty() && ties.pulls.iter().all(|pull| pull.rail == transistor.to) && ties.nets.iter().all(|&net| net != transistor.from) {
+        return Some((Severity::Error, format!("is held off, and nothing drives {}", circuit.name(control))));
+    }
+    let (gate, source) = (circuit.swing(control)?, circuit.swing(transistor.to)?);
     let stress = circuit.stress(transistor);
     let against_rail = if is_upper {
         (source.max - gate.max, source.max - gate.min)
@@ -71,7 +75,9 @@ fn fault(circuit: &Analysis, transistor: &Branch, control: NetId) -> Option<(Sev
             .map(|rail| rail.max)
             .reduce(Volts::max)?;
         let gap = source.max - high;
-        if gap.0 > if is_fet { 1.5 } else { 0.9 } {
+        let tolerates = circuit.ports_of(&ties).all(|(owner, _)| owner.get(FactKind::InputMax).is_some_and(|most| most >= source.max.0));
+        let lets_go = tolerates && ties.pulls.iter().any(|pull| pull.rail == transistor.to);
+        if !lets_go && gap.0 > if is_fet { 1.5 } else { 0.9 } {
             return Some((
                 Severity::Error,
                 format!("never turns off: its source is at {} and its drive reaches only {high}", source.max),

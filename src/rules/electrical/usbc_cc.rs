@@ -31,7 +31,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
             .iter()
             .any(|net| feeds(net) || circuit.converters().any(|(_, converter)| converter.output == Some(*net)));
         for lead in [first, second] {
-            let ties = circuit.ties(lead.net);
+            let ties = circuit.ties_within(lead.net, 1e3);
             let handled = circuit.ports_of(&ties).any(|(owner, _)| {
                 owner.id != port.id
                     && owner.role != Role::TestPoint
@@ -57,8 +57,8 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 break;
             }
             let fault = match (circuit.pulled_up(&ties), circuit.pulled_down(&ties), ohms) {
-                (false, false, _) => "has no resistor, so a USB-C source gives no power".to_owned(),
-                (true, _, _) if is_sink => {
+                (false, false, _) => "has no resistor to ground, so a USB-C source gives no power".to_owned(),
+                (true, _, _) if is_sink || [first, second].iter().any(|line| circuit.pulled_down(&circuit.ties(line.net))) => {
                     "is pulled up, as on a source, but the board takes its power from this port".to_owned()
                 }
                 (false, true, Some(ohms)) if !(4080.0..=6120.0).contains(&ohms.0) => {
