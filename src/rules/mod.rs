@@ -9,7 +9,6 @@ mod waiver;
 use std::collections::BTreeSet;
 
 pub use analysis::{Analysis, Basis, Load, RailHint, Regulator, Topology, Voltage};
-#[allow(unused_imports)]
 pub(crate) use analysis::{Branch, Component, Converter, Kind, Lead, NetId};
 pub use electrical::RULES;
 use itertools::Itertools;

@@ -1,14 +1,12 @@
-//! The circuit as nets joined by branches, with what is known about each part and pin.
-
-use std::collections::BTreeMap;
-use std::fmt;
+//! The circuit as nets joined by branches.
 
 use itertools::Itertools;
 
 use super::Analysis;
-use crate::circuit::facts::{FactKind, PartFacts};
+use super::component::{Component, Lead, leads};
+use crate::circuit::facts::PartFacts;
 use crate::circuit::quantity::Ohms;
-use crate::circuit::{Part, Pin, PinKind, PinRole, Role, names};
+use crate::circuit::{Part, Pin, PinKind, Role, Transistor, names};
 use crate::rules::datasheet::Datasheet;
 
 pub(crate) type NetId = usize;
@@ -25,29 +23,6 @@ pub(crate) struct Net<'a> {
     pub pins: usize,
     /// A part that is not fitted, other than a capacitor, could change what happens here.
     pub has_option: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct Lead<'a> {
-    pub pin: &'a Pin,
-    pub name: String,
-    pub kind: PinKind,
-    pub role: PinRole,
-    /// What the pin does when it is not used as a port, by the built-in table.
-    pub alias: Option<PinRole>,
-    pub net: NetId,
-}
-
-/// A fitted part.
-#[derive(Debug)]
-pub(crate) struct Component<'a> {
-    pub id: usize,
-    pub part: &'a Part,
-    pub role: Role,
-    pub leads: Vec<Lead<'a>>,
-    pub sheet: Datasheet,
-    /// The symbol, description and keywords in lower case.
-    text: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -124,74 +99,6 @@ impl Branch {
     }
 }
 
-impl<'a> Component<'a> {
-    pub fn says(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| self.text.contains(phrase))
-    }
-
-    /// Whether its value has one of these words, given in capitals.
-    pub fn is_labelled(&self, words: &[&str]) -> bool {
-        self.part.value.to_uppercase().split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word))
-    }
-
-    pub fn get(&self, kind: FactKind) -> Option<f64> {
-        self.sheet.get(kind)
-    }
-
-    pub fn lead(&self, role: PinRole) -> Option<&Lead<'a>> {
-        self.leads.iter().find(|lead| lead.role == role)
-    }
-
-    pub fn named(&self, names: &[&str]) -> Option<&Lead<'a>> {
-        names.iter().find_map(|name| self.leads.iter().find(|lead| lead.is(&[name])))
-    }
-
-    pub fn net_of(&self, pin: &Pin) -> NetId {
-        self.leads.iter().find(|lead| std::ptr::eq(lead.pin, pin)).expect("a pin of this part").net
-    }
-
-    /// A board or module with its own supplies and capacitors.
-    pub fn is_module(&self) -> bool {
-        self.says(&[
-            "mcu_module",
-            "breakout",
-            "devkit",
-            "arduino",
-            "feather",
-            "nucleo",
-            "wemos",
-            "pololu",
-            "compute module",
-        ])
-    }
-}
-
-impl Lead<'_> {
-    /// Whether one of the pin's functions is among `names`.
-    pub fn is(&self, names: &[&str]) -> bool {
-        self.name.split('/').any(|function| names.contains(&function))
-    }
-
-    pub fn mentions(&self, parts: &[&str]) -> bool {
-        parts.iter().any(|part| self.name.contains(part))
-    }
-}
-
-impl fmt::Display for Component<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.part.reference)
-    }
-}
-
-impl fmt::Display for Lead<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.name {
-            "" => write!(out, "pin {}", self.pin.number),
-            name => write!(out, "pin {} ({name})", self.pin.number),
-        }
-    }
-}
-
 /// The branches of a part by pin, with the gate or base of each.
 fn elements<'a>(component: &Component<'a>) -> Vec<(Kind, &'a Pin, &'a Pin, Option<&'a Pin>)> {
     let part = component.part;
@@ -232,7 +139,7 @@ fn elements<'a>(component: &Component<'a>) -> Vec<(Kind, &'a Pin, &'a Pin, Optio
             [diodes(), all(Kind::Channel(None), output.into_iter().collect())].concat()
         }
         Role::Npn | Role::Pnp | Role::Nmos | Role::Pmos => {
-            let channel = |found: crate::circuit::Transistor<'a>| {
+            let channel = |found: Transistor<'a>| {
                 (Kind::Channel(None), found.drain, found.source, Some(found.control))
             };
             part.transistors().into_iter().map(channel).collect()
@@ -344,18 +251,3 @@ impl<'a> Analysis<'a> {
     }
 }
 
-fn leads<'a>(part: &'a Part, role: Role, sheet: &Datasheet, nets: Vec<NetId>) -> Vec<Lead<'a>> {
-    let has_roles = role.is_ic() || role == Role::Connector;
-    // Libraries type one pin of a stack and leave its twins passive.
-    let typed = part.pins.iter().filter(|pin| has_roles && matches!(pin.kind, PinKind::PowerIn | PinKind::PowerOut));
-    let typed: BTreeMap<_, _> = typed.filter(|pin| !pin.name.is_empty()).map(|pin| (&pin.name, pin)).collect();
-    let lead = |(pin, net): (&'a Pin, NetId)| {
-        let twin = typed.get(&pin.name).copied().filter(|_| pin.kind == PinKind::Passive).unwrap_or(pin);
-        let name = pin.plain_name();
-        let alias =
-            sheet.families.iter().find_map(|family| name.split('/').find_map(|function| family.aliases.get(function)));
-        let alias = alias.map(|function| Pin { name: function.clone(), ..Pin::default() }.role());
-        Lead { pin, name, kind: twin.kind, role: if has_roles { twin.role() } else { PinRole::Other }, alias, net }
-    };
-    part.pins.iter().zip(nets).map(lead).collect()
-}

@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 
-use super::graph::{Branch, Component, Kind, NetId};
+use super::component::{Component};
+use super::graph::{Branch, Kind, NetId};
 use super::regulator::{Converter, Topology};
 use super::{Analysis, Load};
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Ohms};
-use crate::circuit::{PinRole, Role};
+use crate::circuit::PinRole;
 
 /// The efficiency assumed of a switching regulator.
 const EFFICIENCY: f64 = 0.85;

@@ -1,5 +1,7 @@
 //! Voltages and currents worked out from the circuit.
 
+mod component;
+mod feeds;
 mod graph;
 mod loads;
 mod operating;
@@ -7,14 +9,17 @@ mod paths;
 mod rails;
 mod regulator;
 mod solver;
+mod voltages;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::graph::{Branch, Component, Kind, Lead, NetId};
+pub(crate) use self::component::{Component, Lead};
+pub(crate) use self::graph::{Branch, Kind, NetId};
 pub(super) use self::paths::{Ties, Way};
 pub(crate) use self::regulator::{Converter, Divider};
 pub use self::regulator::{Regulator, Topology};
@@ -105,11 +110,21 @@ impl<'a> Analysis<'a> {
             stresses: Vec::new(),
         };
         analysis.add_parts(facts);
-        analysis.find_grounds();
+        analysis.resolve_hints();
+ analysis.find_grounds();
         analysis.find_converters();
         analysis.find_rails();
         analysis.find_operating_points();
         analysis
+    }
+
+    /// Users write `VIN` for the net that KiCad calls `/power/VIN`.
+    fn resolve_hints(&mut self) {
+        for hint in self.hints.iter_mut().filter(|hint| !self.ids.contains_key(hint.net.as_str())) {
+            if let Ok(net) = self.ids.keys().filter(|net| net.rsplit('/').next() == Some(&hint.net)).exactly_one() {
+                hint.net = (*net).to_owned();
+            }
+        }
     }
 
     /// The steady voltage of a net.

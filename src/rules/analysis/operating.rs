@@ -4,7 +4,8 @@
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
-use super::graph::{Branch, Component, Kind, Lead, NetId};
+use super::component::{Component, Lead};
+use super::graph::{Branch, Kind, NetId};
 use super::solver::{self, Element, Law, Node, Solution, State};
 use super::{Analysis, Basis, Voltage};
 use crate::circuit::facts::FactKind;
@@ -79,31 +80,6 @@ struct Network {
 fn widen(range: &mut Option<(Volts, Volts)>, volts: f64) {
     let (low, high) = range.unwrap_or((Volts(volts), Volts(volts)));
     *range = Some((low.min(Volts(volts)), high.max(Volts(volts))));
-}
-
-impl Component<'_> {
-    /// Whether a pin is an ordinary logic pin, which works between its chip's rails.
-    pub fn is_logic_pin(&self, lead: &Lead) -> bool {
-        let digital = match self.role {
-            Role::Microcontroller | Role::Logic | Role::Oscillator => {
-                !self.says(&["analog switch", "analog mux", "analog multiplexer", "bilateral", "translat"])
-            }
-            Role::Ic => {
-                !self.sheet.families.is_empty() && !self.says(&["driver_", "translat"])
-                    || ["interface", "memory", "timer_rtc", "sensor", "rf_module"]
-                        .iter()
-                        .any(|start| self.part.library().to_lowercase().starts_with(start))
-            }
-            _ => false,
-        };
-        let line = self.role == Role::Ic
-            && (lead.is(&["A", "B", "Y", "Z", "R1IN", "R2IN", "T1OUT", "T2OUT", "LIN", "DISCH", "DIS"])
-                || lead.mentions(&["CANH", "CANL", "+", "-", "SENSE", "VIN"]));
-        let signal = matches!(lead.kind, PinKind::Input | PinKind::Output | PinKind::Bidirectional | PinKind::TriState);
-        let special = matches!(lead.role, PinRole::UsbPlus | PinRole::UsbMinus | PinRole::UsbCc)
-            || lead.mentions(&["VBUS", "VBAT", "VPP"]) || lead.mentions(&["REF"]) && !lead.name.contains('/');
-        digital && signal && !line && !special
-    }
 }
 
 impl<'a> Analysis<'a> {
@@ -220,6 +196,10 @@ impl<'a> Analysis<'a> {
             return None;
         }
         for (index, &net) in network.nets.iter().enumerate() {
+            let mut controlled = self.nets[net].controls.iter().map(|&branch| &self.branches[branch]);
+            if controlled.any(|transistor| matches!(transistor.role, Role::Npn | Role::Pnp)) && self.is_controlled_from_outside(net) {
+                return None;
+            }
             let (mut sinks, mut highest) = (None, None::<(f64, (usize, usize))>);
             for (&port, (owner, lead)) in self.nets[net].ports.iter().zip(self.ports(net)) {
                 match self.effect(owner, lead) {
@@ -387,13 +367,6 @@ impl<'a> Analysis<'a> {
             }
             self.stresses[id] = Some(stress);
         }
-    }
-}
-
-impl Component<'_> {
-    /// The forward voltage of an LED at 10 mA. With no colour given, that of a common indicator.
-    pub fn led_voltage(&self) -> Volts {
-        Volts(self.get(FactKind::ForwardVoltage).unwrap_or(if self.role == Role::Optocoupler { 1.15 } else { 2.0 }))
     }
 }
 

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::Analysis;
-use super::graph::{Branch, Component, Kind, Lead, NetId};
+use super::component::{Component, Lead};
+use super::graph::{Branch, Kind, NetId};
 use crate::circuit::quantity::Ohms;
 use crate::circuit::{PinKind, PinRole, Role};
 use crate::rules::datasheet::Level;
@@ -151,7 +152,8 @@ impl<'a> Analysis<'a> {
             for branch in self.branches_at(net).filter(|branch| branch.id != skipped.id) {
                 let other = branch.other(net);
                 match branch.kind {
-                    Kind::Capacitor => ends.unknown |= !self.is_rail(other),
+                    // A capacitor can swing a net past the rails, which lights an LED only where it is the LED's feed.
+                    Kind::Capacitor => ends.unknown |= !self.is_rail(other) && !(skipped.is_led() && self.branches_at(net).any(Branch::is_channel)),
                     Kind::Inductor | Kind::Cell => ends.unknown = true,
                     Kind::Clamp | Kind::Crystal => {}
                     Kind::Diode if !branch.is_zener() && (branch.to == net) != (way == Way::Up) => {}
@@ -172,7 +174,8 @@ impl<'a> Analysis<'a> {
             (Role::TestPoint, ..) => return,
             (Role::Connector, ..) => return ends.connector = true,
             (Role::Microcontroller | Role::Logic | Role::OpAmp | Role::Comparator, PinKind::Input, _) => return,
-            (role, ..) if !role.is_ic() => None,
+            (Role::LinearRegulator | Role::SwitchingRegulator, ..) if lead.role == PinRole::Feedback => return,
+(role, ..) if !role.is_ic() => None,
             (_, PinKind::OpenCollector, Way::Up) => return,
             (_, PinKind::Input | PinKind::Passive | PinKind::Unspecified | PinKind::PowerOut, _) => None,
             (_, _, Way::Up) => self.io_rail(owner).filter(|_| !owner.says(&["rs232", "rs-232", "boost", "pump"])),

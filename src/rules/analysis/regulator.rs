@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::Analysis;
-use super::graph::{Component, Kind, Lead, NetId};
+use super::component::{Component, Lead};
+use super::graph::{Branch, Kind, NetId};
 use crate::circuit::facts::FactKind;
-use crate::circuit::quantity::{Ohms, Volts};
+use crate::circuit::quantity::{Amps, Ohms, Volts};
 use crate::circuit::{Part, PinKind, PinRole, Role};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,6 +59,14 @@ pub(crate) struct Divider {
 }
 
 impl Converter {
+    /// The current of a floating regulator that has one resistor from its output to its load, with that resistor.
+    pub fn set_current(&self, circuit: &Analysis) -> Option<(Amps, usize)> {
+        let (output, load) = (self.output?, self.feedback.filter(|_| self.floats() && self.divider.is_none())?);
+        let resistor = circuit.branches_at(output).filter(|branch| branch.conducts()).exactly_one().ok()?;
+        let reference = Volts(circuit.components[self.owner].get(FactKind::ReferenceVoltage)?.abs());
+        (resistor.other(output) == load).then_some((reference / resistor.ohms()?, resistor.owner))
+    }
+
     /// A part with no ground pin, such as an LM317, holds its reference between output and adjust pin.
     pub fn floats(&self) -> bool {
         self.ground.is_none() || self.feedback.is_none()
@@ -108,7 +117,7 @@ impl<'a> Analysis<'a> {
         if topology != Topology::Linear && (switch.is_none() || !ground.is_some_and(|net| self.is_ground(net))) {
             topology = Topology::Other;
         }
-        let beyond = |wanted: &dyn Fn(&super::graph::Branch) -> bool| {
+        let beyond = |wanted: &dyn Fn(&Branch) -> bool| {
             let switch = switch?;
             self.branches_at(switch)
                 .filter(|branch| wanted(branch))

@@ -1,4 +1,4 @@
-use crate::circuit::Role;
+use crate::circuit::{Role, Severity};
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Watts};
 use crate::rules::analysis::Analysis;
@@ -42,11 +42,8 @@ fn check(circuit: &Analysis, report: &mut Report) {
             if let Some(current) =
                 solved.or_else(|| circuit.feed_current(branch)).filter(|current| *current > rated * 1.02)
             {
-                report.error(
-                    [part],
-                    [branch.from, branch.to],
-                    format!("{part} carries {current} and is rated {rated}"),
-                );
+                let may_be_pulsed = stress.is_some_and(|stress| stress.switched) && current < rated * 2.0;
+ report.add(Severity::error_if(!may_be_pulsed), [part], [branch.from, branch.to], format!("{part} carries {current} and is rated {rated}"));
             }
         }
     }

@@ -46,7 +46,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
         }
     }
     for (chip, converter) in circuit.converters().filter(|(chip, _)| chip.role != Role::Reference) {
-        if let Some(output) = converter.output.filter(|&net| converter.topology != Topology::Other && is_bare(net)) {
+        if let Some(output) = converter.output.filter(|&net| converter.topology != Topology::Other && converter.set_current(circuit).is_none() && is_bare(net)) {
             let is_stable_without = converter.topology == Topology::Linear && !chip.says(&["ldo", "drop"]);
             let message = format!("the output of {chip} has no capacitor on {}", circuit.name(output));
             report.add(Severity::error_if(!is_stable_without), [chip], [output], message);

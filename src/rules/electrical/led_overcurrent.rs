@@ -18,6 +18,14 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(circuit: &Analysis, report: &mut Report) {
+    for (chip, converter) in circuit.converters() {
+        let Some(((current, resistor), load)) = converter.set_current(circuit).zip(converter.feedback) else { continue };
+        let Ok(led) = circuit.branches_at(load).filter(|branch| branch.is_led()).exactly_one() else { continue };
+        let (part, resistor) = (circuit.owner(led), &circuit.components[resistor]);
+        if let Some(limit) = limit(part).filter(|limit| current > *limit) {
+            report.error([part, resistor], [load], format!("{chip} and {resistor} drive {current} through {part}, against a limit of {limit}"));
+        }
+    }
     for led in circuit.branches.iter().filter(|branch| branch.is_led()) {
         let (part, Some(stress)) = (circuit.owner(led), circuit.stress(led)) else { continue };
         let Some(limit) = limit(part) else { continue };

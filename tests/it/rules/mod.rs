@@ -1,1 +1,53 @@
 //! Electrical rules.
+
+mod analysis;
+mod bench;
+mod circuits;
+mod manual;
+mod mutation;
+mod notation;
+mod parts;
+mod quantity;
+
+use pipeline::circuit::{Circuit, Finding};
+use pipeline::knowledge::Reference;
+use pipeline::rules::{self, Analysis};
+
+use crate::support;
+
+fn check(circuit: &Circuit) -> Vec<Finding> {
+    rules::check(&Analysis::new(circuit, &[], &[]))
+}
+
+fn errors(circuit: &Circuit) -> Vec<String> {
+    check(circuit).iter().filter(|finding| finding.is_error()).map(Finding::to_string).collect()
+}
+
+/// The boards of a text in the notation of `tests/circuits/twins`.
+async fn boards(text: &str) -> Vec<notation::Board> {
+    let catalog = crate::catalog::catalog().await;
+    notation::boards(text, &|symbol, reference| catalog.symbol(symbol).unwrap().to_part(symbol, reference))
+}
+
+async fn twins() -> Vec<notation::Board> {
+    let files = ["analog", "digital", "drivers", "power", "unusual"];
+    boards(&files.map(|name| support::script(&format!("twins/{name}.txt"))).concat()).await
+}
+
+/// The rows of `faults.tsv`: file, class and the parts or nets at fault.
+fn faults() -> Vec<Vec<String>> {
+    support::script("faults.tsv").lines().skip(1).map(|row| row.split('\t').map(str::to_owned).collect()).collect()
+}
+
+/// The good, fixed and reference circuits, by name.
+async fn working_circuits() -> Vec<(String, Circuit)> {
+    let good = ["buck", "filter", "rp2040"].map(|name| format!("good/{name}.py"));
+    let paths = good.into_iter().chain(faults().into_iter().map(|row| format!("fixed/{}", row[0])));
+    let scripts = paths.map(|path| (path.clone(), support::script(&path)));
+    let references = Reference::all(&Default::default()).unwrap().into_iter().map(|found| (found.name, found.script));
+    let mut circuits = Vec::new();
+    for (name, script) in scripts.chain(references) {
+        circuits.push((name, support::circuit_of(&script).await));
+    }
+    circuits
+}
