@@ -129,7 +129,8 @@ impl<'a> Component<'a> {
                 || lead.mentions(&["CANH", "CANL", "+", "-", "SENSE", "VIN"]));
         let signal = matches!(lead.kind, PinKind::Input | PinKind::Output | PinKind::Bidirectional | PinKind::TriState);
         let special = matches!(lead.role, PinRole::UsbPlus | PinRole::UsbMinus | PinRole::UsbCc)
-            || lead.mentions(&["VBUS", "VBAT", "VPP"]) || lead.mentions(&["REF"]) && !lead.name.contains('/');
+            || lead.mentions(&["VBUS", "VBAT", "VPP"])
+            || lead.mentions(&["REF"]) && !lead.name.contains('/');
         digital && signal && !line && !special
     }
 

@@ -139,9 +139,7 @@ fn elements<'a>(component: &Component<'a>) -> Vec<(Kind, &'a Pin, &'a Pin, Optio
             [diodes(), all(Kind::Channel(None), output.into_iter().collect())].concat()
         }
         Role::Npn | Role::Pnp | Role::Nmos | Role::Pmos => {
-            let channel = |found: Transistor<'a>| {
-                (Kind::Channel(None), found.drain, found.source, Some(found.control))
-            };
+            let channel = |found: Transistor<'a>| (Kind::Channel(None), found.drain, found.source, Some(found.control));
             part.transistors().into_iter().map(channel).collect()
         }
         Role::Crystal => {
@@ -250,4 +248,3 @@ impl<'a> Analysis<'a> {
         self.branches_at(net).any(|branch| branch.kind == Kind::Capacitor && branch.from != branch.to)
     }
 }
-

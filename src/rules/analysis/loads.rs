@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use super::component::{Component};
+use super::component::Component;
 use super::graph::{Branch, Kind, NetId};
 use super::regulator::{Converter, Topology};
 use super::{Analysis, Load};
+use crate::circuit::PinRole;
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Ohms};
-use crate::circuit::PinRole;
 
 /// The efficiency assumed of a switching regulator.
 const EFFICIENCY: f64 = 0.85;
@@ -100,7 +100,7 @@ impl Analysis<'_> {
             }
             let leaves = |branch: &&Branch| {
                 let is_feed = seen.contains(&branch.other(net)) && branch.ohms().is_none_or(|ohms| ohms.0 <= 47.0);
- branch.conducts() && !is_feed && !nets.contains(&branch.other(net))
+                branch.conducts() && !is_feed && !nets.contains(&branch.other(net))
             };
             loads.extend(self.branches_at(net).filter(leaves).filter_map(|branch| self.branch_load(branch, net)));
         }

@@ -88,7 +88,7 @@ pub struct Analysis<'a> {
     pub(super) power: Vec<rails::Power>,
     ids: BTreeMap<&'a str, NetId>,
     converters: Vec<Converter>,
- single_supply: OnceLock<bool>,
+    single_supply: OnceLock<bool>,
     swings: Vec<Option<operating::Swing>>,
     stresses: Vec<Option<operating::Stress>>,
 }
@@ -105,13 +105,13 @@ impl<'a> Analysis<'a> {
             power: Vec::new(),
             ids: BTreeMap::new(),
             converters: Vec::new(),
- single_supply: OnceLock::new(),
+            single_supply: OnceLock::new(),
             swings: Vec::new(),
             stresses: Vec::new(),
         };
         analysis.add_parts(facts);
         analysis.resolve_hints();
- analysis.find_grounds();
+        analysis.find_grounds();
         analysis.find_converters();
         analysis.find_rails();
         analysis.find_operating_points();

@@ -159,9 +159,7 @@ impl<'a> Analysis<'a> {
             Kind::Channel(Some(net)) if !self.is_controlled_from_outside(net) => Some(net),
             _ => None,
         };
-        let conducts = |branch: &&Branch| {
-            branch.conducts()
-        };
+        let conducts = |branch: &&Branch| branch.conducts();
         let branches = self.branches.iter().filter(conducts).map(|branch| (branch, control(branch))).collect_vec();
         let count = self.nets.len();
         let mut sets = UnionFind::new(count + self.branches.len());
@@ -197,7 +195,9 @@ impl<'a> Analysis<'a> {
         }
         for (index, &net) in network.nets.iter().enumerate() {
             let mut controlled = self.nets[net].controls.iter().map(|&branch| &self.branches[branch]);
-            if controlled.any(|transistor| matches!(transistor.role, Role::Npn | Role::Pnp)) && self.is_controlled_from_outside(net) {
+            if controlled.any(|transistor| matches!(transistor.role, Role::Npn | Role::Pnp))
+                && self.is_controlled_from_outside(net)
+            {
                 return None;
             }
             let (mut sinks, mut highest) = (None, None::<(f64, (usize, usize))>);

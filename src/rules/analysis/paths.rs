@@ -153,7 +153,10 @@ impl<'a> Analysis<'a> {
                 let other = branch.other(net);
                 match branch.kind {
                     // A capacitor can swing a net past the rails, which lights an LED only where it is the LED's feed.
-                    Kind::Capacitor => ends.unknown |= !self.is_rail(other) && !(skipped.is_led() && self.branches_at(net).any(Branch::is_channel)),
+                    Kind::Capacitor => {
+                        ends.unknown |=
+                            !self.is_rail(other) && !(skipped.is_led() && self.branches_at(net).any(Branch::is_channel))
+                    }
                     Kind::Inductor | Kind::Cell => ends.unknown = true,
                     Kind::Clamp | Kind::Crystal => {}
                     Kind::Diode if !branch.is_zener() && (branch.to == net) != (way == Way::Up) => {}
@@ -175,7 +178,7 @@ impl<'a> Analysis<'a> {
             (Role::Connector, ..) => return ends.connector = true,
             (Role::Microcontroller | Role::Logic | Role::OpAmp | Role::Comparator, PinKind::Input, _) => return,
             (Role::LinearRegulator | Role::SwitchingRegulator, ..) if lead.role == PinRole::Feedback => return,
-(role, ..) if !role.is_ic() => None,
+            (role, ..) if !role.is_ic() => None,
             (_, PinKind::OpenCollector, Way::Up) => return,
             (_, PinKind::Input | PinKind::Passive | PinKind::Unspecified | PinKind::PowerOut, _) => None,
             (_, _, Way::Up) => self.io_rail(owner).filter(|_| !owner.says(&["rs232", "rs-232", "boost", "pump"])),

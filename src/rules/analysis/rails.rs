@@ -34,7 +34,8 @@ impl<'a> Analysis<'a> {
     pub(crate) fn is_positive(&self, net: NetId) -> bool {
         let name = self.nets[net].name;
         let is_upper = |(chip, lead): (&Component, &Lead)| {
-            let gives = lead.role == PinRole::PowerOutput && (lead.is(&["VS+", "V+"]) || chip.role == Role::LinearRegulator);
+            let gives =
+                lead.role == PinRole::PowerOutput && (lead.is(&["VS+", "V+"]) || chip.role == Role::LinearRegulator);
             (gives || chip.is_main_supply(lead)) && !chip.says(&["negative"])
         };
         let unknown = || !names::is_negative(name) && (names::is_supply(name) || self.ports(net).any(is_upper));
@@ -43,13 +44,20 @@ impl<'a> Analysis<'a> {
 
     pub(crate) fn is_negative(&self, net: NetId) -> bool {
         self.is_rail(net)
-            && self
-                .volts(net)
-                .map_or_else(|| names::is_negative(self.nets[net].name) || names::is_ground(self.nets[net].name) || self.ports(net).any(|(_, lead)| lead.role == PinRole::PowerOutput && lead.is(&["VS-", "V-"])), |voltage| voltage.nominal.0 < 0.0)
+            && self.volts(net).map_or_else(
+                || {
+                    names::is_negative(self.nets[net].name)
+                        || names::is_ground(self.nets[net].name)
+                        || self.ports(net).any(|(_, lead)| lead.role == PinRole::PowerOutput && lead.is(&["VS-", "V-"]))
+                },
+                |voltage| voltage.nominal.0 < 0.0,
+            )
     }
 
     pub(crate) fn is_single_supply(&self) -> bool {
-        *self.single_supply.get_or_init(|| !(0..self.nets.len()).any(|net| self.is_negative(net) && !self.is_ground(net)))
+        *self
+            .single_supply
+            .get_or_init(|| !(0..self.nets.len()).any(|net| self.is_negative(net) && !self.is_ground(net)))
     }
 
     pub(super) fn find_grounds(&mut self) {
@@ -57,8 +65,11 @@ impl<'a> Analysis<'a> {
             self.nets.iter().map(|net| Power { ground: names::is_ground(net.name), ..Power::default() }).collect();
         // Beside a GND that no wire joins it to, a VSS with a capacitor across is a negative rail.
         for net in (0..self.nets.len()).filter(|&net| self.is_called(net, &["VSS"])).collect_vec() {
-            let to_ground = self.branches_at(net).filter(|branch| branch.other(net) != net && self.is_ground(branch.other(net)));
-            let kinds = to_ground.map(|branch| (branch.is_wire(), matches!(branch.kind, Kind::Capacitor | Kind::Cell))).collect_vec();
+            let to_ground =
+                self.branches_at(net).filter(|branch| branch.other(net) != net && self.is_ground(branch.other(net)));
+            let kinds = to_ground
+                .map(|branch| (branch.is_wire(), matches!(branch.kind, Kind::Capacitor | Kind::Cell)))
+                .collect_vec();
             self.power[net].ground &= kinds.iter().any(|kind| kind.0) || !kinds.iter().any(|kind| kind.1);
         }
         if !self.power.iter().any(|power| power.ground) {
@@ -101,7 +112,7 @@ impl<'a> Analysis<'a> {
             self.converters.iter().any(|converter| converter.ground == Some(net) && converter.divider.is_some());
         let powers = |(owner, lead): (&Component, &Lead)| match lead.role {
             PinRole::Supply | PinRole::Ground | PinRole::NegativeSupply => true,
-            PinRole::PowerOutput => !owner.says(&["driver"]),
+            PinRole::PowerOutput => !owner.says(&["driver_"]),
             _ => owner.role == Role::Connector && lead.is(&["VBUS"]),
         };
         let has_cell = self.branches_at(net).any(|branch| branch.kind == Kind::Cell);
@@ -112,8 +123,15 @@ impl<'a> Analysis<'a> {
             let (words, declared) = (names::words_of(name), self.circuit.declared_rails.contains(name));
             let has_stem = words.iter().any(|word| names::is_supply(word) && names::voltage(word).is_none());
             let plain = words.len() == 1 || has_stem || declared || self.has_capacitor(net);
-            let is_passive = |branch: &Branch| matches!(branch.kind, Kind::Resistor(_)) || branch.kind == Kind::Capacitor && !self.is_ground(branch.other(net));
-            if !declared && names::voltage(name).is_none() && self.is_called(net, &["VIN"]) && self.branches_at(net).all(is_passive) {
+            let is_passive = |branch: &Branch| {
+                matches!(branch.kind, Kind::Resistor(_))
+                    || branch.kind == Kind::Capacitor && !self.is_ground(branch.other(net))
+            };
+            if !declared
+                && names::voltage(name).is_none()
+                && self.is_called(net, &["VIN"])
+                && self.branches_at(net).all(is_passive)
+            {
                 return false;
             }
             let only_resistors = self.branches_at(net).all(|branch| {
@@ -131,7 +149,9 @@ impl<'a> Analysis<'a> {
                     .any(|branch| branch.is_resistive() && self.is_other_supply(branch.other(net), net));
             names::is_ground(name) || names::is_supply(name) && !divided && (plain || !driven && has_connector)
         };
-        self.is_ground(net) || self.ports(net).any(|(owner, lead)| owner.is_module() && lead.role == PinRole::PowerOutput) || !is_switch_node
+        self.is_ground(net)
+            || self.ports(net).any(|(owner, lead)| owner.is_module() && lead.role == PinRole::PowerOutput)
+            || !is_switch_node
                 && !is_tap
                 && !self.is_open(net)
                 && (has_cell || self.ports(net).any(powers) || named() || labelled())
@@ -163,14 +183,16 @@ impl<'a> Analysis<'a> {
             let chopped = self.converters.iter().any(|converter| converter.switch == Some(other));
             !chopped
                 && (self.joins(branch)
-                    && (branch.role != Role::Resistor || self.nets[other].ports.is_empty() || from_inlet || self.ports(other).any(|(owner, _)| owner.is_outlet()))
+                    && (branch.role != Role::Resistor
+                        || self.nets[other].ports.is_empty()
+                        || from_inlet
+                        || self.ports(other).any(|(owner, _)| owner.is_outlet()))
                     || in_series && from_inlet && only_feeds())
         };
         for net in self.reach_from(rails, spreads) {
             self.power[net].rail = true;
         }
     }
-
 
     /// The net that a chip's supplies are measured from.
     pub(crate) fn return_of(&self, chip: &Component) -> Option<NetId> {

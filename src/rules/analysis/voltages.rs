@@ -35,7 +35,8 @@ impl Analysis<'_> {
             None => names::voltage(word).map(|volts| (volts, volts)),
         };
         let (min, max) = label.split(' ').filter_map(range).exactly_one().ok()?;
-        let is_supply = (is_power || !label.contains(' ')) && !connector.is_labelled(&["AC", "SIGNAL", "LOGIC", "MAX", "TO"]);
+        let is_supply =
+            (is_power || !label.contains(' ')) && !connector.is_labelled(&["AC", "SIGNAL", "LOGIC", "MAX", "TO"]);
         is_supply.then_some(Voltage { nominal: max, min, max, basis: Basis::Name, how })
     }
 
@@ -94,7 +95,8 @@ impl Analysis<'_> {
             Some((converter.output?, Voltage::steady(volts, Basis::Regulator, how)))
         });
         self.settle(regulated.collect(), false);
-        let sources: [fn(&Self, NetId) -> Option<Voltage>; 4] = [ |this, net| {
+        let sources: [fn(&Self, NetId) -> Option<Voltage>; 4] = [
+            |this, net| {
                 this.supplied(net).filter(|voltage| {
                     this.promised(net).is_none_or(|promise| (promise.nominal / voltage.nominal - 1.0).abs() < 0.2)
                 })
@@ -115,25 +117,28 @@ impl Analysis<'_> {
 
     /// A charger's cell, or a module's pin that is named after its voltage.
     fn chip_output(&self, net: NetId) -> Option<Voltage> {
-        self.ports(net).filter(|(_, lead)| lead.role == PinRole::PowerOutput).find_map(|(chip, lead)| {
-            let how = format!("{lead} of {chip} supplies it");
-            if chip.role == Role::Charger
-                && lead.is(&["BAT", "VBAT"])
-                && chip.says(&["single cell", "single-cell"])
-                && !chip.says(&["lifepo"])
-            {
-                return Some(Voltage {
-                    nominal: Volts(3.7),
-                    min: Volts(3.0),
-                    max: Volts(4.2),
-                    basis: Basis::Source,
-                    how,
-                });
-            }
-            let named = names::voltage(&lead.name)
-                .or((lead.name == "VREG_VOUT" && chip.says(&["rp2040"])).then_some(Volts(1.1)));
-            named.map(|volts| Voltage::steady(volts, Basis::Regulator, how))
-        })
+        self.ports(net)
+            .filter(|(chip, lead)| lead.role == PinRole::PowerOutput || chip.is_module() && lead.is(&["VBUS"]))
+            .find_map(|(chip, lead)| {
+                let how = format!("{lead} of {chip} supplies it");
+                if chip.role == Role::Charger
+                    && lead.is(&["BAT", "VBAT"])
+                    && chip.says(&["single cell", "single-cell"])
+                    && !chip.says(&["lifepo"])
+                {
+                    return Some(Voltage {
+                        nominal: Volts(3.7),
+                        min: Volts(3.0),
+                        max: Volts(4.2),
+                        basis: Basis::Source,
+                        how,
+                    });
+                }
+                let named = names::voltage(&lead.name)
+                    .or((chip.is_module() && lead.name == "VBUS").then_some(Volts(5.0)))
+                    .or((lead.name == "VREG_VOUT" && chip.says(&["rp2040"])).then_some(Volts(1.1)));
+                named.map(|volts| Voltage::steady(volts, Basis::Regulator, how))
+            })
     }
 
     /// Gives each net its voltage and hands that on to the rails behind it that have none.
@@ -153,7 +158,8 @@ impl Analysis<'_> {
                 let drop = if self.joins(branch) {
                     Volts(0.0)
                 } else {
-                    self.switch_drop(branch, net).filter(|_| through_switches && !self.has_unknown_feed(branch.other(net)))?
+                    self.switch_drop(branch, net)
+                        .filter(|_| through_switches && !self.has_unknown_feed(branch.other(net)))?
                 };
                 let Voltage { nominal, min, max, basis, how } = voltage;
                 let how = format!("{how}, through {}", self.owner(branch));
@@ -177,7 +183,7 @@ impl Analysis<'_> {
     fn has_unknown_feed(&self, net: NetId) -> bool {
         let feeds = |branch: &Branch| {
             let other = branch.other(net);
-            
+
             let conducts = branch.kind == Kind::Diode && branch.to == net && !branch.is_led() && !branch.is_zener();
             conducts && self.volts(other).is_none() && (self.is_rail(other) || self.is_source(other))
         };
@@ -203,7 +209,11 @@ impl Analysis<'_> {
                 || next.kind == Kind::Capacitor && !self.is_rail(next.other(other))
         });
         let drop = match (branch.kind, branch.role) {
-            _ if returns || pumped || self.bypasses_regulator(net, other) || self.converters.iter().any(|converter| converter.output == Some(other)) => {
+            _ if returns
+                || pumped
+                || self.bypasses_regulator(net, other)
+                || self.converters.iter().any(|converter| converter.output == Some(other)) =>
+            {
                 return None;
             }
             (Kind::Diode, Role::Schottky) if (branch.from == net) == (sign > 0.0) => 0.3,

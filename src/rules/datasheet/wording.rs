@@ -134,8 +134,13 @@ pub fn from_value(part: &Part, role: Role) -> Vec<(FactKind, f64)> {
             vec![(LoadCapacitance, Farads::find(value).or_else(|| Farads::find(stated?)).map(|farads| farads.0))]
         }
         Role::Battery | Role::Connector => {
-            let cell =
-                if role == Role::Battery || ["LIPO", "LI-PO", "LI-ION", "LIION"].iter().any(|kind| value.to_uppercase().contains(kind)) { cell_voltages(part) } else { None };
+            let cell = if role == Role::Battery
+                || ["LIPO", "LI-PO", "LI-ION", "LIION"].iter().any(|kind| value.to_uppercase().contains(kind))
+            {
+                cell_voltages(part)
+            } else {
+                None
+            };
             [SupplyMin, OutputVoltage, SupplyMax]
                 .into_iter()
                 .enumerate()

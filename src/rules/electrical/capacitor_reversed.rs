@@ -16,7 +16,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
         let (plus, minus) = (capacitor.from, capacitor.to);
         let steady =
             circuit.volts(plus).zip(circuit.volts(minus)).map(|(plus, minus)| plus.nominal.0 < minus.nominal.0 - 0.5);
-        
+
         let below_ground = || {
             circuit.ports(minus).any(|(chip, lead)| {
                 lead.role == PinRole::NegativeSupply
@@ -32,7 +32,10 @@ fn check(circuit: &Analysis, report: &mut Report) {
         let powered = || {
             circuit.is_ground(plus)
                 && !below_ground()
-                && circuit.is_single_supply() && (rectified() || circuit.pushed_backwards(capacitor).is_some() || circuit.is_inlet(minus) && !circuit.is_ground(minus))
+                && circuit.is_single_supply()
+                && (rectified()
+                    || circuit.pushed_backwards(capacitor).is_some()
+                    || circuit.is_inlet(minus) && !circuit.is_ground(minus))
         };
         if steady.unwrap_or_else(|| circuit.held_backwards(capacitor).is_some() || powered()) {
             let part = circuit.owner(capacitor);

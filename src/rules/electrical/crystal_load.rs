@@ -31,8 +31,18 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 .find(|owner| owner.role.is_ic())
         };
         let Some(chip) = ties.iter().find_map(chip_at) else { continue };
-        for case in part.leads.iter().filter(|lead| !ends.contains(&lead.net) && !circuit.is_rail(lead.net) && !circuit.is_open(lead.net)) {
-            report.warning([part], [case.net], format!("{case} of {part} is its case and is on {}", circuit.name(case.net))).fix("Connect the case to ground.");
+        for case in part
+            .leads
+            .iter()
+            .filter(|lead| !ends.contains(&lead.net) && !circuit.is_rail(lead.net) && !circuit.is_open(lead.net))
+        {
+            report
+                .warning(
+                    [part],
+                    [case.net],
+                    format!("{case} of {part} is its case and is on {}", circuit.name(case.net)),
+                )
+                .fix("Connect the case to ground.");
         }
         let outside = chip.sheet.families.iter().find_map(|family| family.crystal_capacitors);
         if let Some(side) = (0..2).find(|&side| chip_at(&ties[side]).is_none() && !ties[side].outside) {

@@ -1,6 +1,6 @@
-use crate::circuit::{Role, Severity};
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Watts};
+use crate::circuit::{Role, Severity};
 use crate::rules::analysis::Analysis;
 use crate::rules::report::{Report, Rule};
 
@@ -43,7 +43,12 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 solved.or_else(|| circuit.feed_current(branch)).filter(|current| *current > rated * 1.02)
             {
                 let may_be_pulsed = stress.is_some_and(|stress| stress.switched) && current < rated * 2.0;
- report.add(Severity::error_if(!may_be_pulsed), [part], [branch.from, branch.to], format!("{part} carries {current} and is rated {rated}"));
+                report.add(
+                    Severity::error_if(!may_be_pulsed),
+                    [part],
+                    [branch.from, branch.to],
+                    format!("{part} carries {current} and is rated {rated}"),
+                );
             }
         }
     }

@@ -38,15 +38,16 @@ fn check(circuit: &Analysis, report: &mut Report) {
         for lead in supplies.unique_by(|lead| lead.net) {
             takers[lead.net].push(chip);
             if is_bare(lead.net) {
-                let vital =
-                    matches!(chip.role, Role::Microcontroller | Role::SwitchingRegulator) ;
+                let vital = matches!(chip.role, Role::Microcontroller | Role::SwitchingRegulator);
                 let message = format!("{lead} of {chip} has no decoupling capacitor on {}", circuit.name(lead.net));
                 report.add(Severity::error_if(vital), [chip], [lead.net], message);
             }
         }
     }
     for (chip, converter) in circuit.converters().filter(|(chip, _)| chip.role != Role::Reference) {
-        if let Some(output) = converter.output.filter(|&net| converter.topology != Topology::Other && converter.set_current(circuit).is_none() && is_bare(net)) {
+        if let Some(output) = converter.output.filter(|&net| {
+            converter.topology != Topology::Other && converter.set_current(circuit).is_none() && is_bare(net)
+        }) {
             let is_stable_without = converter.topology == Topology::Linear && !chip.says(&["ldo", "drop"]);
             let message = format!("the output of {chip} has no capacitor on {}", circuit.name(output));
             report.add(Severity::error_if(!is_stable_without), [chip], [output], message);

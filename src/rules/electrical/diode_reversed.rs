@@ -35,11 +35,22 @@ fn check(circuit: &Analysis, report: &mut Report) {
 fn shorts(circuit: &Analysis, diode: &Branch) -> Option<&'static str> {
     let (anode, cathode) = (diode.from, diode.to);
     let is_low = |net| circuit.is_ground(net) || circuit.is_negative(net);
-    let is_chained = !circuit.is_rail(cathode) && circuit.branches_at(cathode).any(|next| next.kind == Kind::Diode && !next.is_led() && next.from == cathode && is_low(next.to));
-    if circuit.is_positive(anode) && (is_low(cathode) || is_chained) || circuit.is_ground(anode) && circuit.is_negative(cathode) {
+    let is_chained = !circuit.is_rail(cathode)
+        && circuit
+            .branches_at(cathode)
+            .any(|next| next.kind == Kind::Diode && !next.is_led() && next.from == cathode && is_low(next.to));
+    if circuit.is_positive(anode) && (is_low(cathode) || is_chained)
+        || circuit.is_ground(anode) && circuit.is_negative(cathode)
+    {
         return Some("shorts the rail");
     }
-    if circuit.is_firm(cathode) && circuit.is_rail(anode) && circuit.volts(anode).zip(circuit.volts(cathode)).is_some_and(|(anode, cathode)| anode.min.0 > cathode.max.0 + 1.5) {
+    if circuit.is_firm(cathode)
+        && circuit.is_rail(anode)
+        && circuit
+            .volts(anode)
+            .zip(circuit.volts(cathode))
+            .is_some_and(|(anode, cathode)| anode.min.0 > cathode.max.0 + 1.5)
+    {
         return Some("feeds a higher rail back into a source");
     }
     let switches_to = |net, wanted: &dyn Fn(NetId) -> bool| {
@@ -82,11 +93,16 @@ fn clamps(circuit: &Analysis, diode: &Branch) -> Option<&'static str> {
     let up = circuit.ends(diode.from, diode, Way::Up);
     let in_series = circuit
         .branches_at(diode.from)
-        .any(|other| other.id != diode.id && other.kind == Kind::Diode && other.from == diode.from) && circuit.nets[diode.from].pins == 2;
+        .any(|other| other.id != diode.id && other.kind == Kind::Diode && other.from == diode.from)
+        && circuit.nets[diode.from].pins == 2;
     let positive = up.rails.iter().any(|&rail| circuit.is_positive(rail)) || up.connector && !up.unknown;
     let negative = circuit.ends(diode.from, diode, Way::Down).rails.iter().any(|&rail| circuit.is_negative(rail));
     let forward = circuit.stress(diode).is_some_and(|stress| stress.at_rest.0 > 1e-6 && stress.backward.0 < 1e-7);
-    let stacked = circuit.branches_at(diode.to).any(|other| other.id != diode.id && other.is_zener() && other.to == diode.to) && !circuit.is_rail(diode.to);
-    (diode.is_zener() && (forward && !stacked || circuit.is_ground(diode.to) && positive && !negative) && (!in_series || circuit.is_ground(diode.from)))
-        .then_some("conducts forwards and holds the net at 0.7 V")
+    let stacked =
+        circuit.branches_at(diode.to).any(|other| other.id != diode.id && other.is_zener() && other.to == diode.to)
+            && !circuit.is_rail(diode.to);
+    (diode.is_zener()
+        && (forward && !stacked || circuit.is_ground(diode.to) && positive && !negative)
+        && (!in_series || circuit.is_ground(diode.from)))
+    .then_some("conducts forwards and holds the net at 0.7 V")
 }

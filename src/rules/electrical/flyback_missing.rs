@@ -30,7 +30,11 @@ fn check(circuit: &Analysis, report: &mut Report) {
     let plugged = circuit
         .components
         .iter()
-        .filter(|part| part.role == Role::Connector && !part.is_labelled(&["LED", "LEDS", "STRIP", "LAMP", "LIGHT", "HEATER", "BAT", "BATTERY"]) && !part.is_inlet())
+        .filter(|part| {
+            part.role == Role::Connector
+                && !part.is_labelled(&["LED", "LEDS", "STRIP", "LAMP", "LIGHT", "HEATER", "BAT", "BATTERY"])
+                && !part.is_inlet()
+        })
         .filter_map(|part| part.leads.iter().collect_tuple().map(|(a, b)| (part, a.net, b.net)));
     for (coil, one, other) in fitted.chain(plugged) {
         if coil.role == Role::Sounder && !coil.part.value.to_lowercase().contains("magnetic") {

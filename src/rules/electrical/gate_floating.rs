@@ -26,12 +26,17 @@ fn check(circuit: &Analysis, report: &mut Report) {
         {
             continue;
         }
-        let ports = circuit.ports_of(&ties).filter(|(owner, lead)| !owner.role.is_ic() || lead.kind != PinKind::Input).collect_vec();
+        let ports = circuit
+            .ports_of(&ties)
+            .filter(|(owner, lead)| !owner.role.is_ic() || lead.kind != PinKind::Input)
+            .collect_vec();
         let is_fet = matches!(transistor.role, Role::Nmos | Role::Pmos);
         let switches =
             ties.others.iter().filter(|(branch, _)| branch.is_channel() || branch.kind == Kind::Contact).count();
-        let unclear = ties.meets(|branch| matches!(branch.kind, Kind::Diode | Kind::Coil) && !(branch.is_zener() && [branch.from, branch.to].contains(&transistor.to)))
-            || ties.nets.iter().any(|&net| circuit.nets[net].has_option);
+        let unclear = ties.meets(|branch| {
+            matches!(branch.kind, Kind::Diode | Kind::Coil)
+                && !(branch.is_zener() && [branch.from, branch.to].contains(&transistor.to))
+        }) || ties.nets.iter().any(|&net| circuit.nets[net].has_option);
         let lets_go =
             |(owner, lead): &(&Component, &Lead)| owner.role == Role::Connector || lead.kind == PinKind::OpenCollector;
         let (severity, when) = match &ports[..] {

@@ -28,8 +28,15 @@ fn check(circuit: &Analysis, report: &mut Report) {
                     output.pin.unit == lead.pin.unit && output.kind != PinKind::Input && !circuit.is_open(output.net)
                 })
             };
-            let Some(wanted) =
-                listed.map(|(_, level)| *level).or(((resets || clears) && in_use()).then_some(Level::High)).or((chip.role == Role::Logic && lead.is(&["RESET", "MR", "RST"]) && !lead.pin.is_active_low() && !chip.sheet.families.is_empty() && in_use()).then_some(Level::Low))
+            let Some(wanted) = listed
+                .map(|(_, level)| *level)
+                .or(((resets || clears) && in_use()).then_some(Level::High))
+                .or((chip.role == Role::Logic
+                    && lead.is(&["RESET", "MR", "RST"])
+                    && !lead.pin.is_active_low()
+                    && !chip.sheet.families.is_empty()
+                    && in_use())
+                .then_some(Level::Low))
             else {
                 continue;
             };

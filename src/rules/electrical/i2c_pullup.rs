@@ -50,11 +50,30 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 })
             });
         // Pull-ups come in pairs, and each side of a level shifter needs its own.
-        let partners = chips.iter().flat_map(|chip| &chip.leads).filter(|lead| lead.net != net && matches!(&*lead.name, "SDA" | "SCL"));
-        let is_odd = partners.map(|lead| circuit.ties_within(lead.net, 470.0)).any(|partner| circuit.pulled_up(&partner) && !partner.nets.contains(&net));
-        let shifters = ties.others.iter().filter(|(branch, _)| branch.is_channel()).map(|(branch, _)| circuit.owner(branch)).collect_vec();
-        if ups.is_empty() && !pulled_otherwise && ties.outside && (is_odd || !shifters.is_empty()) && ties.pulls.is_empty() {
-            report.warning(chips.iter().chain(&shifters).copied(), [net], format!("the I²C line {name} has no pull-up on this board"));
+        let partners = chips
+            .iter()
+            .flat_map(|chip| &chip.leads)
+            .filter(|lead| lead.net != net && matches!(&*lead.name, "SDA" | "SCL"));
+        let is_odd = partners
+            .map(|lead| circuit.ties_within(lead.net, 470.0))
+            .any(|partner| circuit.pulled_up(&partner) && !partner.nets.contains(&net));
+        let shifters = ties
+            .others
+            .iter()
+            .filter(|(branch, _)| branch.is_channel())
+            .map(|(branch, _)| circuit.owner(branch))
+            .collect_vec();
+        if ups.is_empty()
+            && !pulled_otherwise
+            && ties.outside
+            && (is_odd || !shifters.is_empty())
+            && ties.pulls.is_empty()
+        {
+            report.warning(
+                chips.iter().chain(&shifters).copied(),
+                [net],
+                format!("the I²C line {name} has no pull-up on this board"),
+            );
         } else if ups.is_empty() && !pulled_otherwise && !chips.is_empty() {
             let elsewhere =
                 ties.outside || chips.iter().any(|chip| chip.is_module() && chip.role != Role::Microcontroller);

@@ -1,5 +1,5 @@
 use crate::circuit::{PinKind, Role, Severity};
-use crate::rules::analysis::{Analysis, Branch, NetId, Kind, Lead};
+use crate::rules::analysis::{Analysis, Branch, Kind, Lead, NetId};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
@@ -19,12 +19,15 @@ fn check(circuit: &Analysis, report: &mut Report) {
         };
         for lead in chip.leads.iter().filter(|lead| lead.kind == PinKind::Input || listed(lead)) {
             let ties = circuit.ties(lead.net);
-            let switches = |(branch, net): &&(Branch, NetId)| branch.kind == Kind::Contact || branch.is_channel() && circuit.is_rail(branch.other(*net));
+            let switches = |(branch, net): &&(Branch, NetId)| {
+                branch.kind == Kind::Contact || branch.is_channel() && circuit.is_rail(branch.other(*net))
+            };
             let contacts = ties.others.iter().filter(switches).count();
             let conducts = ties.others.iter().any(|met| met.0.conducts() && !met.0.is_zener() && !switches(&met));
             let held = !ties.pulls.is_empty()
                 || ties.outside
-                || conducts || contacts > 1
+                || conducts
+                || contacts > 1
                 || ties.meets(|branch| branch.kind == Kind::Crystal);
             if held || circuit.is_driven(&ties, Some(lead)) || lead.is(&["NULL", "NC", "BAL", "STRB", "COMP", "TRIM"]) {
                 continue;

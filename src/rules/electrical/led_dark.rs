@@ -40,10 +40,17 @@ fn check(circuit: &Analysis, report: &mut Report) {
                     || !ties.pulls.is_empty() && ties.others.len() == 1 && !circuit.is_driven(ties, None)
             });
             let driven = resistors.iter().any(|ties| circuit.is_driven(ties, None));
-            let gates = |branch: &Branch| branch.is_channel() || branch.kind == Kind::Diode && branch.id != led.id || branch.kind == Kind::Contact && driven;
+            let gates = |branch: &Branch| {
+                branch.is_channel()
+                    || branch.kind == Kind::Diode && branch.id != led.id
+                    || branch.kind == Kind::Contact && driven
+            };
             let switched = resistors.iter().any(|ties| ties.meets(gates));
             // Just under its forward voltage, an LED may still glow.
-            let may_glow = stress.forward.0 < 1e-7 && stress.across.is_some_and(|(_, most)| most > part.led_voltage() * 0.85) && circuit.ties(led.from).others.len() <= 1 && circuit.ties(led.to).others.len() <= 1;
+            let may_glow = stress.forward.0 < 1e-7
+                && stress.across.is_some_and(|(_, most)| most > part.led_voltage() * 0.85)
+                && circuit.ties(led.from).others.len() <= 1
+                && circuit.ties(led.to).others.len() <= 1;
             if simple && !switched || !stress.switched {
                 let ends = [led.from, led.to].into_iter().filter(|&net| !circuit.is_rail(net));
                 let resistors =
@@ -51,7 +58,12 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 let current = Amps(stress.forward.0.max(0.0) * f64::from(stress.forward.0 > 1e-7));
                 let message = format!("{part} gets at most {current} at a forward voltage of {}", part.led_voltage());
                 let parts = [part].into_iter().chain(resistors.map(|resistor| circuit.owner(resistor)));
-                report.add(Severity::error_if(stress.forward < Amps(5e-5) && !may_glow), parts, [led.from, led.to], message);
+                report.add(
+                    Severity::error_if(stress.forward < Amps(5e-5) && !may_glow),
+                    parts,
+                    [led.from, led.to],
+                    message,
+                );
             }
         }
     }

@@ -19,11 +19,17 @@ pub const RULE: Rule = Rule {
 
 fn check(circuit: &Analysis, report: &mut Report) {
     for (chip, converter) in circuit.converters() {
-        let Some(((current, resistor), load)) = converter.set_current(circuit).zip(converter.feedback) else { continue };
+        let Some(((current, resistor), load)) = converter.set_current(circuit).zip(converter.feedback) else {
+            continue;
+        };
         let Ok(led) = circuit.branches_at(load).filter(|branch| branch.is_led()).exactly_one() else { continue };
         let (part, resistor) = (circuit.owner(led), &circuit.components[resistor]);
         if let Some(limit) = limit(part).filter(|limit| current > *limit) {
-            report.error([part, resistor], [load], format!("{chip} and {resistor} drive {current} through {part}, against a limit of {limit}"));
+            report.error(
+                [part, resistor],
+                [load],
+                format!("{chip} and {resistor} drive {current} through {part}, against a limit of {limit}"),
+            );
         }
     }
     for led in circuit.branches.iter().filter(|branch| branch.is_led()) {
@@ -61,7 +67,8 @@ fn check(circuit: &Analysis, report: &mut Report) {
         let parts = [part].into_iter().chain(resistors.iter().map(|resistor| circuit.owner(resistor)));
         let on_a_pin = resistors.is_empty() && stress.switched;
         // An LED of unknown colour may drop more than was assumed, and a switched infrared one is pulsed.
-        let doubtful = part.role == Role::Led && (part.get(FactKind::ForwardVoltage).is_none() || part.led_voltage().0 < 1.5 && stress.switched);
+        let doubtful = part.role == Role::Led
+            && (part.get(FactKind::ForwardVoltage).is_none() || part.led_voltage().0 < 1.5 && stress.switched);
         let certain = stress.forward > limit * if doubtful { 2.0 } else { 1.0 };
         report.add(Severity::error_if(certain || on_a_pin), parts, [led.from, led.to], message);
     }

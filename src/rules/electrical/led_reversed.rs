@@ -22,7 +22,9 @@ fn check(circuit: &Analysis, report: &mut Report) {
             continue;
         }
         let grounded = circuit.is_ground(led.from) && circuit.is_single_supply();
-        if let Some((low, high)) = circuit.held_backwards(led).or_else(|| circuit.pushed_backwards(led).filter(|_| grounded)) {
+        if let Some((low, high)) =
+            circuit.held_backwards(led).or_else(|| circuit.pushed_backwards(led).filter(|_| grounded))
+        {
             let (low, high) = (circuit.describe(low), circuit.describe(high));
             report.error(
                 [part],

@@ -50,8 +50,11 @@ fn check(circuit: &Analysis, report: &mut Report) {
             }
             // An emitter or source follower does not turn the sign.
             let controls = circuit.ties(output).nets.into_iter().flat_map(|net| &circuit.nets[net].controls);
-            let followers = controls.map(|&branch| circuit.branches[branch].to).filter(|&net| !circuit.is_rail(net)).collect_vec();
-            let direct = circuit.reach_from([&[output], &followers[..]].concat(), |branch, net| branch.is_resistive() && (net == output || !circuit.is_rail(net)));
+            let followers =
+                controls.map(|&branch| circuit.branches[branch].to).filter(|&net| !circuit.is_rail(net)).collect_vec();
+            let direct = circuit.reach_from([&[output], &followers[..]].concat(), |branch, net| {
+                branch.is_resistive() && (net == output || !circuit.is_rail(net))
+            });
             let positive = direct.contains(&plus) && !circuit.is_rail(plus);
             let looped = loop_from(circuit, output, chip, !positive);
             if !circuit.is_rail(minus) && (direct.contains(&minus) || looped.contains(&minus))
@@ -68,7 +71,8 @@ fn check(circuit: &Analysis, report: &mut Report) {
             if named || positive && oscillates(circuit, output, plus) {
                 continue;
             }
-            let compares = (followers.is_empty() || !positive) && compares(circuit, [plus, minus], &circuit.ties(output));
+            let compares =
+                (followers.is_empty() || !positive) && compares(circuit, [plus, minus], &circuit.ties(output));
             let what = if positive { "feeds back to its + input and not to its - input" } else { "has no feedback" };
             let message = format!(
                 "the output of {chip} (pin {number}, {}) {what}, so it works only as a comparator",
@@ -122,9 +126,18 @@ fn loop_from(circuit: &Analysis, output: NetId, own: &Component, capacitors: boo
 
 /// Whether the output goes round through another amplifier to the + input, as in a triangle generator.
 fn oscillates(circuit: &Analysis, output: NetId, plus: NetId) -> bool {
-    let ahead = circuit.reach_from(vec![output], |branch, net| branch.is_resistive() && !circuit.is_rail(net) && branch.other(net) != plus);
-    let mut amplifiers = circuit.chips().flat_map(|chip| chip.part.amplifiers().into_iter().map(move |amplifier| (chip.net_of(amplifier.minus), chip.net_of(amplifier.output))));
-    amplifiers.any(|(minus, other)| other != output && ahead.contains(&minus) && circuit.branches_at(plus).any(|branch| branch.other(plus) == other))
+    let ahead = circuit.reach_from(vec![output], |branch, net| {
+        branch.is_resistive() && !circuit.is_rail(net) && branch.other(net) != plus
+    });
+    let mut amplifiers = circuit.chips().flat_map(|chip| {
+        chip.part
+            .amplifiers()
+            .into_iter()
+            .map(move |amplifier| (chip.net_of(amplifier.minus), chip.net_of(amplifier.output)))
+    });
+    amplifiers.any(|(minus, other)| {
+        other != output && ahead.contains(&minus) && circuit.branches_at(plus).any(|branch| branch.other(plus) == other)
+    })
 }
 
 /// Whether it has the marks of a comparator: a threshold at an input and a switch, LED or logic pin on its output.

@@ -27,22 +27,44 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 ([feedback], [leg]) if let Some((over, under)) = feedback.ohms().zip(leg.ohms()) => {
                     let parts = [chip, circuit.owner(feedback), circuit.owner(leg)];
                     if over / under > 500.0 && under.0 > 0.0 || (1.0..300.0).contains(&(over + under).0) {
-                        report.warning(parts, [output], format!("{chip} has {over} / {under} for feedback: a gain of {:.0} and a load of {}", over / under, over + under));
+                        report.warning(
+                            parts,
+                            [output],
+                            format!(
+                                "{chip} has {over} / {under} for feedback: a gain of {:.0} and a load of {}",
+                                over / under,
+                                over + under
+                            ),
+                        );
                     }
                     (over / under, Some(leg.other(minus)))
                 }
                 _ if minus == output => (0.0, None),
                 _ => continue,
             };
-            let is_coupled = |net: NetId| !circuit.is_rail(net) && circuit.ties(net).others.iter().any(|(branch, at)| branch.kind == Kind::Capacitor && !circuit.is_rail(branch.other(*at)) && branch.other(*at) != output);
-            let is_blocked = |net: NetId| !circuit.is_rail(net) && circuit.nets[net].ports.is_empty() && circuit.branches_at(net).filter(|branch| branch.conducts()).count() == 1;
+            let is_coupled = |net: NetId| {
+                !circuit.is_rail(net)
+                    && circuit.ties(net).others.iter().any(|(branch, at)| {
+                        branch.kind == Kind::Capacitor
+                            && !circuit.is_rail(branch.other(*at))
+                            && branch.other(*at) != output
+                    })
+            };
+            let is_blocked = |net: NetId| {
+                !circuit.is_rail(net)
+                    && circuit.nets[net].ports.is_empty()
+                    && circuit.branches_at(net).filter(|branch| branch.conducts()).count() == 1
+            };
             let Some(bias) = circuit.volts(plus).map(|voltage| voltage.nominal) else { continue };
             let rest = match leg.filter(|&net| !is_blocked(net)) {
                 Some(net) => circuit.volts(net).map(|far| bias * (1.0 + gain) - far.nominal * gain),
                 None => Some(bias),
             };
             let supply = |role| circuit.volts(chip.lead(role)?.net).map(|voltage| voltage.nominal);
-            let (Some(rest), Some(low), Some(high)) = (rest, supply(PinRole::NegativeSupply), supply(PinRole::Supply)) else { continue };
+            let (Some(rest), Some(low), Some(high)) = (rest, supply(PinRole::NegativeSupply), supply(PinRole::Supply))
+            else {
+                continue;
+            };
             let coupled = is_coupled(plus) || leg.is_some_and(|net| is_blocked(net) && is_coupled(net));
             let room = (high - low) * if coupled { 0.05 } else { -0.05 };
             let halves = [plus, output].iter().any(|&net| circuit.is_called(net, &["VMID", "VHALF", "VGND", "HALF"]));
@@ -52,7 +74,10 @@ fn check(circuit: &Analysis, report: &mut Report) {
             }
             let is_out = rest < low + room || rest > high - room;
             if is_out || !circuit.is_rail(plus) && (rest < low + margin || rest > high - margin) {
-                let message = format!("with {bias} on its + input, the output of {chip} (pin {}) would rest at {rest}, and its supplies are {low} and {high}", amplifier.output.number);
+                let message = format!(
+                    "with {bias} on its + input, the output of {chip} (pin {}) would rest at {rest}, and its supplies are {low} and {high}",
+                    amplifier.output.number
+                );
                 report.add(Severity::error_if(is_out), [chip], [output], message);
             }
         }

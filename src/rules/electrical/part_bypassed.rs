@@ -14,8 +14,9 @@ pub const RULE: Rule = Rule {
 fn check(circuit: &Analysis, report: &mut Report) {
     for branch in &circuit.branches {
         let part = circuit.owner(branch);
-        let is_single =
-            part.leads.len() == 2 || branch.is_channel() && part.leads.len() == 3 || matches!(branch.kind, Kind::Coil | Kind::Crystal);
+        let is_single = part.leads.len() == 2
+            || branch.is_channel() && part.leads.len() == 3
+            || matches!(branch.kind, Kind::Coil | Kind::Crystal);
         if !is_single || branch.role == Role::Jumper {
             continue;
         }

@@ -49,7 +49,14 @@ fn check(circuit: &Analysis, report: &mut Report) {
                         || circuit.is_driven(&ties, Some(lead)),
                 ),
                 External::PullUp => ("a pull-up".into(), circuit.pulled_up(&ties) || ties.outside),
-                External::PullDown => ("a resistor to ground".into(), circuit.pulled_down(&ties) || ties.outside || ties.is_switched() || ties.meets(|branch| branch.kind == Kind::Contact) || circuit.is_driven(&ties, Some(lead))),
+                External::PullDown => (
+                    "a resistor to ground".into(),
+                    circuit.pulled_down(&ties)
+                        || ties.outside
+                        || ties.is_switched()
+                        || ties.meets(|branch| branch.kind == Kind::Contact)
+                        || circuit.is_driven(&ties, Some(lead)),
+                ),
             };
             if !present && !circuit.nets[lead.net].has_option {
                 report

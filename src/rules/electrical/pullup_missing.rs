@@ -15,7 +15,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
     for chip in circuit.chips().filter(|chip| !chip.role.is_regulator() && !chip.says(&["darlington", "driver"])) {
         for lead in chip.leads.iter().filter(|lead| lead.kind == PinKind::OpenCollector && !circuit.is_open(lead.net)) {
             // A comparator's hysteresis resistor is no pull-up.
-let ties = circuit.ties_within(lead.net, 100e3);
+            let ties = circuit.ties_within(lead.net, 100e3);
             if circuit.is_rail(lead.net) || circuit.pulled_up(&ties) || ties.is_switched() {
                 continue;
             }

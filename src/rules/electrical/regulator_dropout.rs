@@ -37,13 +37,21 @@ fn check(circuit: &Analysis, report: &mut Report) {
             }
             Topology::Boost => continue,
             // A bipolar pass transistor needs its volt at any load, so a cell must have that for most of its charge.
-            _ if dropout.0 >= 1.0 && input.basis == Basis::Source && input.nominal.abs() - out <= dropout * 0.75 => {
-                (Severity::Error, format!("has {} - {out} = {} to work with and needs {dropout}", input.nominal, input.nominal.abs() - out))
-            }
+            _ if dropout.0 >= 1.0 && input.basis == Basis::Source && input.nominal.abs() - out <= dropout * 0.75 => (
+                Severity::Error,
+                format!(
+                    "has {} - {out} = {} to work with and needs {dropout}",
+                    input.nominal,
+                    input.nominal.abs() - out
+                ),
+            ),
             _ if high - out <= dropout => {
                 let message = format!("has {high} - {out} = {} to work with", high - out);
                 let needs = if dropout.0 > 0.0 { format!(" and needs {dropout}") } else { String::new() };
-                (Severity::error_if(high - out <= if dropout.0 >= 1.0 { dropout * 0.75 } else { Volts(0.02) }), message + &needs)
+                (
+                    Severity::error_if(high - out <= if dropout.0 >= 1.0 { dropout * 0.75 } else { Volts(0.02) }),
+                    message + &needs,
+                )
             }
             _ if low - out < dropout && low < high => (
                 Severity::Warning,

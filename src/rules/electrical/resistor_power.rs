@@ -48,8 +48,16 @@ fn check(circuit: &Analysis, report: &mut Report) {
         if ohms.0 > 0.0 && power > rated {
             let message = format!("{part} dissipates ({drop})² / {ohms} = {power} and is rated {rated}");
             let is_infrared = |led: &Branch| led.role == Role::Led && circuit.owner(led).led_voltage().0 < 1.5;
-            let pulsed = circuit.stress(resistor).is_some_and(|stress| stress.switched) && [resistor.from, resistor.to].iter().any(|&net| !circuit.is_rail(net) && circuit.branches_at(net).any(is_infrared));
-            report.add(Severity::error_if(power > rated * 1.25 && !pulsed), [part], [resistor.from, resistor.to], message);
+            let pulsed = circuit.stress(resistor).is_some_and(|stress| stress.switched)
+                && [resistor.from, resistor.to]
+                    .iter()
+                    .any(|&net| !circuit.is_rail(net) && circuit.branches_at(net).any(is_infrared));
+            report.add(
+                Severity::error_if(power > rated * 1.25 && !pulsed),
+                [part],
+                [resistor.from, resistor.to],
+                message,
+            );
         }
     }
 }

@@ -20,28 +20,53 @@ fn check(circuit: &Analysis, report: &mut Report) {
         if seen[start] || circuit.is_rail(start) || circuit.nets[start].name.is_empty() {
             continue;
         }
-        let nets = circuit.reach_from(vec![start], |branch, net| !circuit.is_rail(branch.other(net)) && !branch.is_channel());
+        let nets =
+            circuit.reach_from(vec![start], |branch, net| !circuit.is_rail(branch.other(net)) && !branch.is_channel());
         nets.iter().for_each(|&net| seen[net] = true);
         let branches = nets.iter().flat_map(|&net| circuit.branches_at(net)).collect_vec();
         let ports = nets.iter().flat_map(|&net| circuit.ports(net)).collect_vec();
-        let works = branches.iter().any(|branch| branch.is_led() || branch.is_channel() || matches!(branch.kind, Kind::Coil | Kind::Cell));
+        let works = branches
+            .iter()
+            .any(|branch| branch.is_led() || branch.is_channel() || matches!(branch.kind, Kind::Coil | Kind::Cell));
         if works || nets.iter().any(|&net| circuit.nets[net].has_option || !circuit.nets[net].controls.is_empty()) {
             continue;
         }
-        let to_rails = branches.iter().filter(|branch| branch.conducts()).flat_map(|branch| [branch.from, branch.to]).filter(|&net| circuit.is_rail(net)).unique().count();
+        let to_rails = branches
+            .iter()
+            .filter(|branch| branch.conducts())
+            .flat_map(|branch| [branch.from, branch.to])
+            .filter(|&net| circuit.is_rail(net))
+            .unique()
+            .count();
         let bridges = to_rails > 1 || branches.iter().any(|branch| branch.kind == Kind::Capacitor) && to_rails == 1;
         let is_dead = match ports[..] {
-            [] => branches.iter().any(|branch| branch.kind == Kind::Contact && branch.role == Role::Switch) && branches.iter().any(|branch| branch.role == Role::Resistor) || to_rails > 1 && branches.iter().all(|branch| matches!(branch.kind, Kind::Resistor(_) | Kind::Capacitor)),
+            [] => {
+                branches.iter().any(|branch| branch.kind == Kind::Contact && branch.role == Role::Switch)
+                    && branches.iter().any(|branch| branch.role == Role::Resistor)
+                    || to_rails > 1
+                        && branches.iter().all(|branch| matches!(branch.kind, Kind::Resistor(_) | Kind::Capacitor))
+            }
             // A connector's own straps, such as CC, ID and the shield, have named pins.
             [(owner, lead)] if owner.role == Role::Connector => {
-                let is_plain = lead.name.is_empty() || lead.name.starts_with("PIN") || matches!(lead.role, PinRole::UsbPlus | PinRole::UsbMinus) && branches.is_empty();
-                is_plain && !bridges && branches.iter().all(|branch| branch.kind != Kind::Contact && branch.ohms().is_none_or(|ohms| ohms.0 > 10.0))
+                let is_plain = lead.name.is_empty()
+                    || lead.name.starts_with("PIN")
+                    || matches!(lead.role, PinRole::UsbPlus | PinRole::UsbMinus) && branches.is_empty();
+                is_plain
+                    && !bridges
+                    && branches
+                        .iter()
+                        .all(|branch| branch.kind != Kind::Contact && branch.ohms().is_none_or(|ohms| ohms.0 > 10.0))
             }
             [(owner, _)] => owner.role.is_ic() && branches.is_empty() && circuit.is_open(start),
             _ => false,
         };
         if is_dead {
-            let parts = ports.iter().map(|(owner, _)| *owner).chain(branches.iter().map(|branch| circuit.owner(branch))).unique_by(|part| part.id).collect_vec();
+            let parts = ports
+                .iter()
+                .map(|(owner, _)| *owner)
+                .chain(branches.iter().map(|branch| circuit.owner(branch)))
+                .unique_by(|part| part.id)
+                .collect_vec();
             let message = format!("{} reaches only {}", circuit.name(start), parts.iter().join(", "));
             let added = report.warning(parts, [start], message);
             ports.iter().take(1).zip([added]).for_each(|((_, lead), added)| added.at(lead));

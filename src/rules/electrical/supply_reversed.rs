@@ -20,9 +20,22 @@ fn check(circuit: &Analysis, report: &mut Report) {
         });
         let highs = chip.leads.iter().filter(|lead| chip.is_main_supply(lead) && !circuit.is_open(lead.net));
         let twins = chip.leads.iter().filter(|lead| lead.role == PinRole::Ground && !circuit.is_open(lead.net));
-        let strays = twins.clone().filter(|lead| !circuit.is_ground(lead.net) && twins.clone().any(|twin| twin.name == lead.name && circuit.is_ground(twin.net)));
-        for lead in strays.filter(|lead| !circuit.is_positive(lead.net) && !circuit.branches_at(lead.net).any(|branch| branch.is_wire())) {
-            report.error([chip], [lead.net], format!("{lead} of {chip} is on {}, while its other {} pins are on ground", circuit.name(lead.net), lead.name));
+        let strays = twins.clone().filter(|lead| {
+            !circuit.is_ground(lead.net)
+                && twins.clone().any(|twin| twin.name == lead.name && circuit.is_ground(twin.net))
+        });
+        for lead in strays.filter(|lead| {
+            !circuit.is_positive(lead.net) && !circuit.branches_at(lead.net).any(|branch| branch.is_wire())
+        }) {
+            report.error(
+                [chip],
+                [lead.net],
+                format!(
+                    "{lead} of {chip} is on {}, while its other {} pins are on ground",
+                    circuit.name(lead.net),
+                    lead.name
+                ),
+            );
         }
         let bottom = circuit.return_of(chip).is_some_and(|net| circuit.is_negative(net));
         let backwards = |(high, low): &(&Lead, &Lead)| {

@@ -24,7 +24,8 @@ fn check(circuit: &Analysis, report: &mut Report) {
             .filter(|(chip, lead)| chip.role.is_ic() && lead.role == PinRole::Ground)
             .map(|(chip, _)| chip);
         // Some chips join their quiet ground to the other inside.
-        let only_ground = |chip: &&Component| chip.leads.iter().all(|lead| lead.role != PinRole::Ground || lead.net == net);
+        let only_ground =
+            |chip: &&Component| chip.leads.iter().all(|lead| lead.role != PinRole::Ground || lead.net == net);
         let users = users.filter(only_ground).unique_by(|chip| chip.id).collect_vec();
         let stranded = || {
             let returns =
@@ -66,7 +67,8 @@ fn unfed(circuit: &Analysis, net: NetId, report: &mut Report) {
         .filter(|(chip, lead)| chip.role.is_ic() && matches!(lead.role, PinRole::Supply | PinRole::NegativeSupply))
         .collect_vec();
     let name = circuit.name(net);
-    let is_plainly_a_rail = names::voltage(name).is_some() || names::is_supply(name) && names::words_of(name).len() == 1;
+    let is_plainly_a_rail =
+        names::voltage(name).is_some() || names::is_supply(name) && names::words_of(name).len() == 1;
     if takers.iter().any(|(chip, lead)| may_be_internal(chip, lead)) || takers.is_empty() && !is_plainly_a_rail {
         return;
     }

@@ -1,6 +1,6 @@
-use crate::circuit::{Role, Severity};
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Farads, Hertz};
+use crate::circuit::{Role, Severity};
 use crate::rules::analysis::{Analysis, Branch, Component, Converter, Kind, Topology};
 use crate::rules::report::{Report, Rule};
 
@@ -56,7 +56,8 @@ fn check(circuit: &Analysis, report: &mut Report) {
         let Some((ripple, rated, sum)) = ripple(circuit, converter, inductor) else { continue };
         if !(0.02..=2.0).contains(&(ripple / rated)) && ripple.0 > 0.0 {
             let size = if ripple > rated { "small" } else { "large" };
-            let message = format!("{inductor} is too {size}: the ripple is {sum} = {ripple}, and {chip} is rated {rated}");
+            let message =
+                format!("{inductor} is too {size}: the ripple is {sum} = {ripple}, and {chip} is rated {rated}");
             report.add(Severity::error_if(ripple > rated * 3.0), [inductor, chip], [switch], message);
         }
     }

@@ -40,8 +40,14 @@ fn fault(circuit: &Analysis, transistor: &Branch, control: NetId) -> Option<(Sev
         });
     }
     let ties = circuit.ties(control);
-    let is_idle = !ties.outside && ties.others.iter().all(|(branch, _)| !branch.conducts()) && circuit.ports_of(&ties).all(|(_, lead)| lead.kind == PinKind::Input);
-    if is_idle && !ties.pulls.is_empty() && ties.pulls.iter().all(|pull| pull.rail == transistor.to) && ties.nets.iter().all(|&net| net != transistor.from) {
+    let is_idle = !ties.outside
+        && ties.others.iter().all(|(branch, _)| !branch.conducts())
+        && circuit.ports_of(&ties).all(|(_, lead)| lead.kind == PinKind::Input);
+    if is_idle
+        && !ties.pulls.is_empty()
+        && ties.pulls.iter().all(|pull| pull.rail == transistor.to)
+        && ties.nets.iter().all(|&net| net != transistor.from)
+    {
         return Some((Severity::Error, format!("is held off, and nothing drives {}", circuit.name(control))));
     }
     let (gate, source) = (circuit.swing(control)?, circuit.swing(transistor.to)?);
@@ -75,7 +81,9 @@ fn fault(circuit: &Analysis, transistor: &Branch, control: NetId) -> Option<(Sev
             .map(|rail| rail.max)
             .reduce(Volts::max)?;
         let gap = source.max - high;
-        let tolerates = circuit.ports_of(&ties).all(|(owner, _)| owner.get(FactKind::InputMax).is_some_and(|most| most >= source.max.0));
+        let tolerates = circuit
+            .ports_of(&ties)
+            .all(|(owner, _)| owner.get(FactKind::InputMax).is_some_and(|most| most >= source.max.0));
         let lets_go = tolerates && ties.pulls.iter().any(|pull| pull.rail == transistor.to);
         if !lets_go && gap.0 > if is_fet { 1.5 } else { 0.9 } {
             return Some((

@@ -62,11 +62,22 @@ fn check(circuit: &Analysis, report: &mut Report) {
                     || circuit
                         .branches_at(source)
                         .any(|other| other.kind == Kind::Diode && other.to == source && !circuit.is_ground(other.from));
-                let connectors = |net| circuit.ports(net).map(|(owner, _)| owner).filter(|owner| owner.role == Role::Connector && !owner.is_outlet());
+                let connectors = |net| {
+                    circuit
+                        .ports(net)
+                        .map(|(owner, _)| owner)
+                        .filter(|owner| owner.role == Role::Connector && !owner.is_outlet())
+                };
                 let is_supplied = circuit.is_firm(drain) || connectors(drain).count() > 0;
-                let may_supply = |connector: &Component| circuit.is_rail(source) || connector.is_labelled(&["PWR", "POWER", "BAT", "BATT", "BATTERY", "DC"]);
+                let may_supply = |connector: &Component| {
+                    circuit.is_rail(source) || connector.is_labelled(&["PWR", "POWER", "BAT", "BATT", "BATTERY", "DC"])
+                };
                 let is_load = !has_own_source && !connectors(source).any(may_supply);
-                circuit.is_positive(drain) && is_supplied && is_load && (circuit.is_positive(source) && circuit.is_firm(drain) || !circuit.is_rail(source) && loaded(Way::Down))
+                circuit.is_positive(drain)
+                    && is_supplied
+                    && is_load
+                    && (circuit.is_positive(source) && circuit.is_firm(drain)
+                        || !circuit.is_rail(source) && loaded(Way::Down))
             }
         };
         let part = circuit.owner(transistor);
@@ -78,10 +89,24 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 circuit.name(source)
             );
             report.error([part], [drain, source], message);
-        } else if transistor.role == Role::Nmos && circuit.is_positive(control) && !circuit.is_rail(source) && circuit.stress(transistor).is_some_and(|stress| stress.at_rest.0 > 1e-6) && circuit.swing(source).and_then(|swing| swing.rest).zip(circuit.volts(control)).is_some_and(|(source, gate)| source.0 > gate.nominal.0 + 0.3) {
-            let message = format!("{part} shifts levels with its source on the high side, {}, so its body diode lifts {}", circuit.name(source), circuit.name(drain));
+        } else if transistor.role == Role::Nmos
+            && circuit.is_positive(control)
+            && !circuit.is_rail(source)
+            && circuit.stress(transistor).is_some_and(|stress| stress.at_rest.0 > 1e-6)
+            && circuit
+                .swing(source)
+                .and_then(|swing| swing.rest)
+                .zip(circuit.volts(control))
+                .is_some_and(|(source, gate)| source.0 > gate.nominal.0 + 0.3)
+        {
+            let message = format!(
+                "{part} shifts levels with its source on the high side, {}, so its body diode lifts {}",
+                circuit.name(source),
+                circuit.name(drain)
+            );
             report.error([part], [drain, source], message);
-        } else if transistor.role == Role::Pmos && !is_switched
+        } else if transistor.role == Role::Pmos
+            && !is_switched
             && circuit.is_inlet(source)
             && !circuit.is_firm(drain)
             && circuit.pulled_down(&ties)

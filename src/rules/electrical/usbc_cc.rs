@@ -58,7 +58,9 @@ fn check(circuit: &Analysis, report: &mut Report) {
             }
             let fault = match (circuit.pulled_up(&ties), circuit.pulled_down(&ties), ohms) {
                 (false, false, _) => "has no resistor to ground, so a USB-C source gives no power".to_owned(),
-                (true, _, _) if is_sink || [first, second].iter().any(|line| circuit.pulled_down(&circuit.ties(line.net))) => {
+                (true, _, _)
+                    if is_sink || [first, second].iter().any(|line| circuit.pulled_down(&circuit.ties(line.net))) =>
+                {
                     "is pulled up, as on a source, but the board takes its power from this port".to_owned()
                 }
                 (false, true, Some(ohms)) if !(4080.0..=6120.0).contains(&ohms.0) => {

@@ -24,8 +24,16 @@ fn supply_max(part: &str, value: f64, origin: Origin) -> [PartFacts; 1] {
 async fn voltages_and_loads_follow_from_the_parts() {
     let circuit = supply().await;
     let analysis = Analysis::new(&circuit, &[], &[]);
-    let rails: Vec<_> = analysis.rails().map(|(net, voltage)| (net, voltage.nominal.to_string(), voltage.basis)).collect();
-    assert_eq!(rails, [("OUT", "5 V".into(), Basis::Regulator), ("RAW", "11.7 V".into(), Basis::Name), ("VIN", "12 V".into(), Basis::Name)]);
+    let rails: Vec<_> =
+        analysis.rails().map(|(net, voltage)| (net, voltage.nominal.to_string(), voltage.basis)).collect();
+    assert_eq!(
+        rails,
+        [
+            ("OUT", "5 V".into(), Basis::Regulator),
+            ("RAW", "11.7 V".into(), Basis::Name),
+            ("VIN", "12 V".into(), Basis::Name)
+        ]
+    );
     assert_eq!(analysis.voltage("OUT").unwrap().how, "U1 regulates to 1.25 V × (1 + 720 Ω / 240 Ω) = 5 V");
 
     let loads = analysis.loads("VIN");
@@ -74,16 +82,25 @@ async fn a_declared_rail_still_needs_a_source() {
     let mut circuit = supply().await;
     circuit.parts.retain(|part| part.reference != "D1");
     circuit.declared_rails.insert("RAW".into());
-    assert!(super::check(&circuit).iter().any(|finding| finding.is_error() && finding.code == "supply-undriven" && finding.nets == ["RAW"]));
+    assert!(
+        super::check(&circuit)
+            .iter()
+            .any(|finding| finding.is_error() && finding.code == "supply-undriven" && finding.nets == ["RAW"])
+    );
 }
 
 #[tokio::test]
 async fn a_waiver_needs_a_reason_and_a_finding() {
     let findings = super::check(&crate::support::circuit("faulty/breadboard_3v3.py").await);
-    let waive = |identity: &str, reason: &str| rules::waive(findings.clone(), &[Waiver { identity: identity.into(), reason: reason.into() }]);
+    let waive = |identity: &str, reason: &str| {
+        rules::waive(findings.clone(), &[Waiver { identity: identity.into(), reason: reason.into() }])
+    };
     let waived = waive("led-reversed:D1:GND", "it shows a reversed supply");
     assert!(!has_errors(&waived) && waived[0].message.ends_with("(waived: it shows a reversed supply)"));
-    for (waived, code) in [(waive("led-reversed:D1:GND", " "), "waiver-without-reason"), (waive("led-reversed:D2", "gone"), "waiver-stale")] {
+    for (waived, code) in [
+        (waive("led-reversed:D1:GND", " "), "waiver-without-reason"),
+        (waive("led-reversed:D2", "gone"), "waiver-stale"),
+    ] {
         assert!(has_errors(&waived) && waived.last().unwrap().code == code);
     }
 }

@@ -12,11 +12,20 @@ use crate::support;
 /// A script that builds the circuit, with every rail declared as scripts declare them.
 fn script_of(circuit: &Circuit) -> String {
     let mut lines = vec!["from skidl import *".to_owned()];
-    lines.push(format!("nets = {{name: Net(name.replace('$', '_')) for name in {:?}}}", circuit.nets().keys().collect::<Vec<_>>()));
+    lines.push(format!(
+        "nets = {{name: Net(name.replace('$', '_')) for name in {:?}}}",
+        circuit.nets().keys().collect::<Vec<_>>()
+    ));
     let rails = circuit.declared_rails.iter().filter(|rail| circuit.nets().contains_key(rail.as_str()));
     lines.extend(rails.map(|rail| format!("nets[{rail:?}].drive = POWER")));
     for part in &circuit.parts {
-        lines.push(format!("part = Part({:?}, {:?}, ref={:?}, footprint={:?})", part.library(), part.symbol_name(), part.reference, part.footprint));
+        lines.push(format!(
+            "part = Part({:?}, {:?}, ref={:?}, footprint={:?})",
+            part.library(),
+            part.symbol_name(),
+            part.reference,
+            part.footprint
+        ));
         for pin in part.pins.iter().filter(|pin| pin.net.is_some() || pin.no_connect) {
             let net = pin.net.as_ref().map_or("NC".into(), |net| format!("nets[{net:?}]"));
             lines.push(format!("part.p[{:?}] += {net}", pin.number));
@@ -26,7 +35,8 @@ fn script_of(circuit: &Circuit) -> String {
 }
 
 async fn erc(circuit: &Circuit) -> Vec<Finding> {
-    let executed = pipeline::script::execute(&support::sandbox(), &script_of(circuit), &Files::default()).await.unwrap();
+    let executed =
+        pipeline::script::execute(&support::sandbox(), &script_of(circuit), &Files::default()).await.unwrap();
     assert!(executed.circuit.is_some(), "{:#?}", executed.findings);
     executed.erc
 }
@@ -43,8 +53,11 @@ fn news(before: &[Finding], after: &[Finding]) -> [usize; 2] {
 async fn mutations_caught() {
     let mut circuits = working_circuits().await;
     let examples = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples")).into_iter().flatten().flatten();
-    for path in examples.map(|entry| entry.path().join("design.py")).filter(|path| path.is_file()).collect::<BTreeSet<_>>() {
-        circuits.push((path.display().to_string(), support::circuit_of(&std::fs::read_to_string(&path).unwrap()).await));
+    for path in
+        examples.map(|entry| entry.path().join("design.py")).filter(|path| path.is_file()).collect::<BTreeSet<_>>()
+    {
+        circuits
+            .push((path.display().to_string(), support::circuit_of(&std::fs::read_to_string(&path).unwrap()).await));
     }
     let mut random = fastrand::Rng::with_seed(2027);
     let mut table = BTreeMap::<String, [usize; 5]>::new();
@@ -56,7 +69,8 @@ async fn mutations_caught() {
                 harmless += 1;
                 continue;
             }
-            let counts = [&[1][..], &news(&ours, &check(&mutant.circuit)), &news(&theirs, &erc(&mutant.circuit).await)].concat();
+            let counts =
+                [&[1][..], &news(&ours, &check(&mutant.circuit)), &news(&theirs, &erc(&mutant.circuit).await)].concat();
             if counts[2] == 0 {
                 println!("missed in {name}: {}", mutant.what);
             }
@@ -82,11 +96,17 @@ async fn time_by_size() {
         for (copy, mut part) in (0..copies).flat_map(|copy| board.parts.iter().map(move |part| (copy, part.clone()))) {
             part.reference = format!("{}{copy:02}", part.reference);
             let nets = part.pins.iter_mut().filter_map(|pin| pin.net.as_mut());
-            nets.filter(|net| !matches!(net.as_str(), "GND" | "VBUS")).for_each(|net| net.insert_str(0, &format!("/{copy}/")));
+            nets.filter(|net| !matches!(net.as_str(), "GND" | "VBUS"))
+                .for_each(|net| net.insert_str(0, &format!("/{copy}/")));
             circuit.parts.push(part);
         }
         let start = Instant::now();
         let findings = check(&circuit);
-        println!("{} parts: {:.1?}, {} findings (the first run also loads the parts table)", circuit.parts.len(), start.elapsed(), findings.len());
+        println!(
+            "{} parts: {:.1?}, {} findings (the first run also loads the parts table)",
+            circuit.parts.len(),
+            start.elapsed(),
+            findings.len()
+        );
     }
 }

@@ -21,7 +21,9 @@ async fn every_planted_fault_is_an_error_on_its_part_or_net() {
             "pins_without_pad" => catalog.check_circuit(&circuit),
             _ => check(&circuit),
         };
-        let blames = |finding: &Finding| finding.refs.iter().chain(&finding.nets).any(|name| row[2].split(',').any(|culprit| culprit == name));
+        let blames = |finding: &Finding| {
+            finding.refs.iter().chain(&finding.nets).any(|name| row[2].split(',').any(|culprit| culprit == name))
+        };
         assert!(findings.iter().any(|finding| finding.is_error() && blames(finding)), "{}: {findings:#?}", row[0]);
     }
 }
@@ -51,10 +53,12 @@ async fn heaps_of_mutations_give_steady_findings_on_real_parts() {
         let mut circuit = board.circuit;
         for _ in 0..12 {
             let mutants = mutation::mutants(&circuit, 2, &mut random);
- let Some(mutant) = random.choice(mutants) else { break };
+            let Some(mutant) = random.choice(mutants) else { break };
             circuit = mutant.circuit;
             let findings = check(&circuit);
-            assert!(findings.iter().flat_map(|finding| &finding.refs).all(|reference| circuit.part(reference).is_some()));
+            assert!(
+                findings.iter().flat_map(|finding| &finding.refs).all(|reference| circuit.part(reference).is_some())
+            );
             assert_eq!(findings, check(&circuit), "{}", board.name);
         }
     }
@@ -65,7 +69,11 @@ async fn demo_errors(folders: &[&str]) -> Vec<String> {
     let mut found = Vec::new();
     for folder in folders {
         let files = support::demo(folder).await;
-        let roots = files.iter().map(|(path, _)| path).filter(|path| path.ends_with(".kicad_pro")).map(|path| kicad::cli::sibling(path, "kicad_sch"));
+        let roots = files
+            .iter()
+            .map(|(path, _)| path)
+            .filter(|path| path.ends_with(".kicad_pro"))
+            .map(|path| kicad::cli::sibling(path, "kicad_sch"));
         let roots: Vec<_> = roots.filter(|root| files.text(root).is_some()).collect();
         assert!(!roots.is_empty(), "{folder}");
         for root in roots {
@@ -78,7 +86,8 @@ async fn demo_errors(folders: &[&str]) -> Vec<String> {
 
 #[tokio::test]
 async fn kicad_demos_get_no_error() {
-    let folders = ["complex_hierarchy", "ecc83", "interf_u", "kit-dev-coldfire-xilinx_5213", "pic_programmer", "stickhub"];
+    let folders =
+        ["complex_hierarchy", "ecc83", "interf_u", "kit-dev-coldfire-xilinx_5213", "pic_programmer", "stickhub"];
     assert_eq!(demo_errors(&folders).await, [""; 0]);
 }
 
@@ -86,8 +95,16 @@ async fn kicad_demos_get_no_error() {
 #[ignore = "KiCad takes minutes over the large ones"]
 async fn the_other_kicad_demos_get_no_error() {
     let folders = [
-        "cm5_minima", "jetson-agx-thor-baseboard", "multichannel", "openair-max", "royalblue54L_feather", "simulation", "sonde xilinx",
-        "tiny_tapeout", "video", "vme-wren",
+        "cm5_minima",
+        "jetson-agx-thor-baseboard",
+        "multichannel",
+        "openair-max",
+        "royalblue54L_feather",
+        "simulation",
+        "sonde xilinx",
+        "tiny_tapeout",
+        "video",
+        "vme-wren",
     ];
     assert_eq!(demo_errors(&folders).await, [""; 0]);
 }

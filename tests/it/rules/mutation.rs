@@ -45,26 +45,51 @@ fn mutate(original: &Circuit, index: usize, change: Change, random: &mut fastran
     let (before, mut circuit) = (&original.parts[index], original.clone());
     let (role, part) = (before.role(), &mut circuit.parts[index]);
     let nets = original.nets();
-    let is_rail = |net: &str| names::is_rail(net) || nets[net].iter().any(|end| matches!(end.pin.kind, PinKind::PowerIn | PinKind::PowerOut));
+    let is_rail = |net: &str| {
+        names::is_rail(net) || nets[net].iter().any(|end| matches!(end.pin.kind, PinKind::PowerIn | PinKind::PowerOut))
+    };
     let sorted_ends = |part: &Part| part.ends().map(|(a, b)| (a.min(b).to_owned(), a.max(b).to_owned()));
     let on_rails = role.is_capacitor() && before.ends().is_some_and(|(a, b)| is_rail(a) && is_rail(b));
-    let is_spare = on_rails && original.parts.iter().filter(|other| other.role().is_capacitor() && sorted_ends(other) == sorted_ends(before)).count() > 1;
+    let is_spare = on_rails
+        && original
+            .parts
+            .iter()
+            .filter(|other| other.role().is_capacitor() && sorted_ends(other) == sorted_ends(before))
+            .count()
+            > 1;
     let meets = |net: &str, wanted: fn(Role) -> bool| nets[net].iter().any(|end| wanted(end.part.role()));
     let is_optional = before.ends().is_some_and(|(a, b)| {
         let feeds_no_chip = on_rails && [a, b].iter().all(|net| names::is_ground(net) || !meets(net, Role::is_ic));
-        let idles = |rail, net: &str| is_rail(rail) && !is_rail(net) && nets[net].iter().any(|end| end.part.role() == Role::Connector && end.pin.role() != PinRole::UsbCc);
-        feeds_no_chip || role == Role::Resistor && (idles(a, b) || idles(b, a)) && !meets(if is_rail(a) { b } else { a }, Role::is_diode)
+        let idles = |rail, net: &str| {
+            is_rail(rail)
+                && !is_rail(net)
+                && nets[net].iter().any(|end| end.part.role() == Role::Connector && end.pin.role() != PinRole::UsbCc)
+        };
+        feeds_no_chip
+            || role == Role::Resistor
+                && (idles(a, b) || idles(b, a))
+                && !meets(if is_rail(a) { b } else { a }, Role::is_diode)
     });
     let (what, harmless) = match change {
         Change::Reverse => {
-            let transistor = before.transistors().first().filter(|_| role.is_transistor()).map(|found| (found.drain, found.source));
-            let diode = before.junctions().first().filter(|_| role.is_diode() || role == Role::Optocoupler).map(|found| (found.anode, found.cathode));
-            let inputs = before.amplifiers().first().filter(|_| role == Role::OpAmp).map(|found| (found.plus, found.minus));
-            let (first, second) = transistor.or(diode).or(inputs).or(before.poles().filter(|_| role == Role::PolarisedCapacitor))?;
+            let transistor =
+                before.transistors().first().filter(|_| role.is_transistor()).map(|found| (found.drain, found.source));
+            let diode = before
+                .junctions()
+                .first()
+                .filter(|_| role.is_diode() || role == Role::Optocoupler)
+                .map(|found| (found.anode, found.cathode));
+            let inputs =
+                before.amplifiers().first().filter(|_| role == Role::OpAmp).map(|found| (found.plus, found.minus));
+            let (first, second) =
+                transistor.or(diode).or(inputs).or(before.poles().filter(|_| role == Role::PolarisedCapacitor))?;
             for (pin, net) in [(first, &second.net), (second, &first.net)] {
                 part.pins.iter_mut().find(|own| own.number == pin.number)?.net = net.clone();
             }
-            (format!("pins {} and {} swapped", first.number, second.number), first.net == second.net || role == Role::Tvs && before.pins.len() > 2)
+            (
+                format!("pins {} and {} swapped", first.number, second.number),
+                first.net == second.net || role == Role::Tvs && before.pins.len() > 2,
+            )
         }
         Change::Move => {
             let pin = random.choice(part.pins.iter_mut().filter(|pin| pin.net.is_some()).collect::<Vec<_>>())?;
@@ -72,7 +97,10 @@ fn mutate(original: &Circuit, index: usize, change: Change, random: &mut fastran
             let to = *random.choice(nets.keys().filter(|net| **net != from).collect::<Vec<_>>())?;
             pin.net = Some(to.into());
             let is_port = role == Role::Microcontroller && pin.kind == PinKind::Bidirectional;
-            (format!("pin {} {} moved from {from} to {to}", pin.number, pin.name), is_spare || is_port || names::is_ground(&from) && names::is_ground(to))
+            (
+                format!("pin {} {} moved from {from} to {to}", pin.number, pin.name),
+                is_spare || is_port || names::is_ground(&from) && names::is_ground(to),
+            )
         }
         Change::Scale => {
             let (value, unit) = match role {
@@ -82,10 +110,20 @@ fn mutate(original: &Circuit, index: usize, change: Change, random: &mut fastran
             };
             part.value = engineering(value * if random.bool() { 100.0 } else { 0.01 }, unit);
             let (first, second) = before.ends()?;
-            let company = |net: &str, wanted: fn(Role) -> bool| nets[net].iter().any(|end| end.part != before && (wanted(end.part.role()) || end.pin.role() == PinRole::UsbCc));
-            let pulls = |rail, net| is_rail(rail) && !is_rail(net) && !company(net, |role| role == Role::Resistor || role.is_diode());
-            let damps = value <= 1e3 && [first, second].iter().all(|net| !is_rail(net) && !company(net, Role::is_diode));
-            (format!("now {}", part.value), on_rails || role == Role::Resistor && (pulls(first, second) || pulls(second, first) || damps))
+            let company = |net: &str, wanted: fn(Role) -> bool| {
+                nets[net]
+                    .iter()
+                    .any(|end| end.part != before && (wanted(end.part.role()) || end.pin.role() == PinRole::UsbCc))
+            };
+            let pulls = |rail, net| {
+                is_rail(rail) && !is_rail(net) && !company(net, |role| role == Role::Resistor || role.is_diode())
+            };
+            let damps =
+                value <= 1e3 && [first, second].iter().all(|net| !is_rail(net) && !company(net, Role::is_diode));
+            (
+                format!("now {}", part.value),
+                on_rails || role == Role::Resistor && (pulls(first, second) || pulls(second, first) || damps),
+            )
         }
         Change::Drop => {
             circuit.parts.remove(index);
@@ -94,5 +132,10 @@ fn mutate(original: &Circuit, index: usize, change: Change, random: &mut fastran
     };
     let outside = matches!(role, Role::Connector | Role::TestPoint | Role::Jumper | Role::Mechanical);
     let nets = before.ends().map(|ends| format!(" {ends:?}")).unwrap_or_default();
-    Some(Mutant { change, what: format!("{} {}{nets}: {what}", before.reference, before.value), circuit, breaks: !harmless && !outside })
+    Some(Mutant {
+        change,
+        what: format!("{} {}{nets}: {what}", before.reference, before.value),
+        circuit,
+        breaks: !harmless && !outside,
+    })
 }

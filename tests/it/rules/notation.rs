@@ -67,10 +67,15 @@ fn edit(circuit: &mut Circuit, text: &str, library: Library) {
         return circuit.sort();
     }
     let reference = text.trim_start_matches(['-', '~']).split(['.', '=']).next().unwrap();
-    let at = circuit.parts.iter().position(|part| part.reference == reference).unwrap_or_else(|| panic!("no part in {text}"));
+    let at = circuit
+        .parts
+        .iter()
+        .position(|part| part.reference == reference)
+        .unwrap_or_else(|| panic!("no part in {text}"));
     let part = &mut circuit.parts[at];
     let swap = |part: &mut Part, first: &str, second: &str| {
-        let net = |name| part.pin(name).or(part.pins.iter().find(|pin| pin.is_named(name))).unwrap().net.clone().unwrap();
+        let net =
+            |name| part.pin(name).or(part.pins.iter().find(|pin| pin.is_named(name))).unwrap().net.clone().unwrap();
         let (one, other) = (net(first), net(second));
         connect(part, first, &other);
         connect(part, second, &one);
@@ -97,7 +102,8 @@ pub fn boards(text: &str, library: Library) -> Vec<Board> {
             continue;
         }
         let board = boards.last_mut().unwrap();
-        let apply = |circuit: &mut Circuit, edits: &str| edits.split("; ").for_each(|text| edit(circuit, text, library));
+        let apply =
+            |circuit: &mut Circuit, edits: &str| edits.split("; ").for_each(|text| edit(circuit, text, library));
         let Some((claim, edits)) = line.split_once(": ") else {
             apply(&mut board.circuit, line);
             continue;
@@ -124,10 +130,15 @@ impl Board {
             let agrees = match &variant.fault {
                 None => !pipeline::circuit::has_errors(&findings),
                 Some((severity, code, culprit)) => findings.iter().any(|found| {
-                    found.severity == *severity && found.code == *code && (found.refs.contains(culprit) || found.nets.contains(culprit))
+                    found.severity == *severity
+                        && found.code == *code
+                        && (found.refs.contains(culprit) || found.nets.contains(culprit))
                 }),
             };
-            let found: String = findings.iter().map(|found| format!("\n    {}[{}] {}", found.severity, found.code, found.message)).collect();
+            let found: String = findings
+                .iter()
+                .map(|found| format!("\n    {}[{}] {}", found.severity, found.code, found.message))
+                .collect();
             (!agrees).then(|| format!("{}, {}{found}", self.name, variant.line))
         };
         std::iter::once(&clean).chain(&self.variants).filter_map(judge).collect()
