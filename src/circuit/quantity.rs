@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 /// A number, the letters after it, and the digits and letters after those: `4k7Ω`, `1/4 W`, `R47`.
 static TERM: LazyLock<Regex> = LazyLock::new(|| {
     let letters = "[a-zA-ZµμΩ\u{2126}%]*";
-    let number = r"[0-9]+/[0-9]+ ?[wW]|[0-9]*[.,][0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+(?:[eE][-+][0-9]+)?|[Rr][0-9]+";
+    let number = r"[0-9]+/[0-9]+ ?[wW]|[0-9]+,[0-9]+|[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+(?:[eE][-+][0-9]+)?|[Rr][0-9]+";
     Regex::new(&format!(r"({number})([ \u{{a0}}\u{{202f}}]?)({letters})([0-9]*)({letters})")).expect("a valid pattern")
 });
 
@@ -56,7 +56,7 @@ fn suffix(letters: &str, units: &[&str]) -> Option<(i32, bool)> {
 fn digits(number: &str, power: i32) -> Option<f64> {
     if let Some((whole, rest)) = number.split_once(',')
         && rest.len() == 3
-        && !matches!(whole, "" | "0")
+        && whole != "0"
     {
         return None; // 1,000 is one or a thousand, depending on who wrote it
     }

@@ -43,7 +43,7 @@ async fn voltages_and_loads_follow_from_the_parts() {
     };
     assert_eq!(draw("R3"), [Some(0.0), Some(500.0)]);
     assert_eq!(draw("R5"), [Some(100.0); 2]);
-    assert_eq!(draw("R4"), [Some(10320.0); 2]);
+    assert_eq!(draw("R4"), [Some(10321.0); 2]);
     assert_eq!(draw("U2"), [None; 2]);
 }
 
