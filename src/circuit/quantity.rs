@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 /// A number, the letters after it, and the digits and letters after those: `4k7Ω`, `1/4 W`, `R47`.
 static TERM: LazyLock<Regex> = LazyLock::new(|| {
     let letters = "[a-zA-ZµμΩ\u{2126}%]*";
-    let number = r"[0-9]+/[0-9]+ ?[wW]|[0-9]+,[0-9]+|[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+(?:[eE][-+][0-9]+)?|[Rr][0-9]+";
+    let number =
+        r"[0-9]+/[0-9]+ ?[wW]|[0-9]+,[0-9]+|[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+(?:[eE][-+][0-9]+)?|[Rr][0-9]+";
     Regex::new(&format!(r"({number})([ \u{{a0}}\u{{202f}}]?)({letters})([0-9]*)({letters})")).expect("a valid pattern")
 });
 

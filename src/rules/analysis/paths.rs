@@ -155,7 +155,7 @@ impl<'a> Analysis<'a> {
                     // A capacitor can swing a net past the rails, which lights an LED only where it is the LED's feed.
                     Kind::Capacitor => {
                         ends.unknown |=
-                            !self.is_rail(other) && !(skipped.is_led() && self.branches_at(net).any(Branch::is_channel))
+                            !(self.is_rail(other) || skipped.is_led() && self.branches_at(net).any(Branch::is_channel))
                     }
                     Kind::Inductor | Kind::Cell => ends.unknown = true,
                     Kind::Clamp | Kind::Crystal => {}
