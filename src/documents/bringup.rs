@@ -70,7 +70,9 @@ pub(super) fn write(page: Page, analysis: &Analysis, requirements: &[Requirement
         ),
     );
     let supply = |(net, voltage): &(&str, &Voltage)| {
-        let loads = analysis.loads(net);
+        // Only the board's own parts: what a rail must be able to deliver is not connected yet.
+        let mut loads = analysis.loads(net);
+        loads.retain(|load| analysis.circuit.part(&load.reference).is_some_and(|part| part.role() != Role::Connector));
         let known: Amps = loads.iter().filter_map(|load| load.active).sum();
         let unknown = loads.iter().filter(|load| load.active.is_none()).map(|load| &load.reference).join(", ");
         let draw = if unknown.is_empty() { format!("up to {known}") } else { format!("up to {known}, plus {unknown}") };

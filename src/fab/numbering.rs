@@ -171,7 +171,7 @@ fn working_volts(analysis: &Analysis, first: &str, second: &str) -> Option<f64> 
     let span = |net: &str| match analysis.voltage(net) {
         Some(voltage) => Some((voltage.min.0, voltage.max.0)),
         None if names::is_ground(net) => Some((0.0, 0.0)),
-        None if names::is_supply(net) => None,
+        None if names::is_supply(net) => names::voltage(net).map(|volts| (volts.0, volts.0)),
         None => Some((rails().reduce(f64::min)?.min(0.0), rails().reduce(f64::max)?.max(0.0))),
     };
     let (first, second) = (span(first)?, span(second)?);

@@ -34,7 +34,8 @@ pub(super) fn check(given: &Analysis, net: &str, mode: Mode, max: Amps, stimuli:
         .iter()
         .filter_map(|load| budget.component(&load.reference))
         .unique_by(|chip| chip.id)
-        .flat_map(|chip| budget.driven_by(chip));
+        .flat_map(|chip| budget.driven_by(chip))
+        .unique_by(|draw| draw.reference.clone());
     let draws: Vec<_> = loads.iter().map(|load| budget.draw(load)).chain(driven).collect();
 
     let known = draws.iter().filter_map(|draw| Some((draw, draw.amps.filter(|amps| amps.0 > 1e-10)?)));
@@ -64,6 +65,12 @@ pub(super) fn check(given: &Analysis, net: &str, mode: Mode, max: Amps, stimuli:
     } else {
         Judgement::verified(evidence)
     }
+}
+
+/// A pin that must be pulled up for the chip to boot, and so is left high.
+fn is_strap(chip: &Component, lead: &Lead) -> bool {
+    let is_listed = chip.sheet.families.iter().flat_map(|family| family.straps.keys()).any(|name| lead.is(&[name]));
+    is_listed || chip.says(&["esp32-c3"]) && lead.is(&["IO2", "GPIO2"])
 }
 
 fn hints_under(analysis: &Analysis, stimuli: &[Stimulus]) -> Vec<RailHint> {
@@ -147,6 +154,7 @@ impl Budget<'_> {
                 lead.is(&IDLE_HIGH)
                     || matches!(lead.role, PinRole::Sda | PinRole::Scl | PinRole::Reset | PinRole::Enable)
             })
+            || analysis.ports(signal).any(|(chip, lead)| is_strap(chip, lead))
             || analysis.nets[signal]
                 .controls
                 .iter()

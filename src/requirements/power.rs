@@ -8,10 +8,9 @@ use super::judgement::Judgement;
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Volts};
 use crate::circuit::{Finding, PinKind, Role};
-use crate::rules::{self, Analysis, Branch, Component, Kind, NetId, RailHint, Topology};
-use crate::simulate::Supply;
+use crate::rules::{self, Analysis, Basis, Branch, Component, Kind, NetId, RailHint, Topology};
+use crate::simulate::{EFFICIENCY, Supply};
 
-const EFFICIENCY: f64 = 0.85;
 /// Any inductor, fuse or diode carries this, so a missing rating does not matter.
 const NEGLIGIBLE: Amps = Amps(0.1);
 
@@ -27,7 +26,7 @@ fn inlet<'a>(analysis: &'a Analysis, net: NetId) -> Option<&'a Component<'a>> {
             .ports(net)
             .map(|(owner, _)| owner)
             .filter(|owner| owner.role == Role::Connector || owner.is_module())
-            .max_by_key(|owner| owner.is_inlet())
+            .max_by_key(|owner| (owner.is_inlet() || owner.says(&["usb"]), !owner.is_outlet()))
     })
 }
 
@@ -118,6 +117,13 @@ pub(super) fn capability(
 ) -> Result<Judgement, String> {
     let (mut rail, mut amps) = (net_id(analysis, name)?, wanted);
     let mut stressed: Vec<(&Component, Amps)> = Vec::new();
+    let is_low_side = |branch: &&Branch| branch.is_channel() && branch.from == rail && analysis.is_ground(branch.to);
+    if let Some(switch) = analysis.branches_at(rail).find(is_low_side).filter(|_| {
+        analysis.volts(rail).is_none_or(|voltage| voltage.basis != Basis::Regulator)
+            && supplies.iter().all(|supply| supply.net != name)
+    }) {
+        return Ok(rate(&[(analysis.owner(switch), wanted)], None));
+    }
     let is_supply = |net: NetId| supplies.iter().any(|supply| supply.net == analysis.name(net));
     let regulator_of = |net: NetId| analysis.converters().find(|(_, converter)| converter.output == Some(net));
     let switch_of =
@@ -169,7 +175,7 @@ pub(super) fn capability(
     };
     if stressed.is_empty() {
         return Ok(Judgement::verified(format!(
-            "Only copper lies between {name} and the supply on {}.",
+            "No rated part lies between {name} and where {} comes in; the outside supply must deliver {wanted}.",
             analysis.name(origin)
         )));
     }

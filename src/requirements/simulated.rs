@@ -25,7 +25,11 @@ impl Simulation {
         conditions: &[Condition],
         net_of: &dyn Fn(&str) -> String,
     ) -> Result<Self, String> {
-        let limit = reading::expected(measure, expect)?;
+        let mut limit = reading::expected(measure, expect)?;
+        // Only the size of a gain is measured, so -10 V/V asks for 10 V/V.
+        if limit.unit == Unit::Ratio && limit.centre() < 0.0 {
+            (limit.min, limit.max) = (-limit.max, -limit.min);
+        }
         let stimuli: Vec<Stimulus> =
             conditions.iter().map(|condition| reading::stimulus(condition, net_of)).try_collect()?;
         let probes = match measure {
@@ -67,19 +71,13 @@ impl Simulation {
         Measurement { nominal, min, max, references, assumptions, curves }: Measurement,
     ) -> Judgement {
         let in_unit = |value: f64| if self.limit.unit == Unit::Ratio { 10f64.powf(value / 20.0) } else { value };
-        // A gain of -10 V/V asks for an inverting stage of that size.
-        let sign = if self.limit.unit == Unit::Ratio { self.limit.centre().signum() } else { 1.0 };
+
         let how = match assumptions.join("; ") {
             none if none.is_empty() => "Simulated with ngspice.".into(),
             assumed => format!("Simulated with ngspice, taking {assumed}."),
         };
-        let mut judgement = Judgement::spread(
-            &subject(probe),
-            [nominal, min, max].map(|value| in_unit(value) * sign),
-            &self.limit,
-            &how,
-        )
-        .refs(references);
+        let mut judgement =
+            Judgement::spread(&subject(probe), [nominal, min, max].map(in_unit), &self.limit, &how).refs(references);
         let is_sweep = matches!(probe, Probe::Gain { .. } | Probe::Attenuation { .. } | Probe::Corner { .. });
         let (x_label, y_label) = if is_sweep { ("Frequency (Hz)", "Gain (dB)") } else { ("Time (s)", "Voltage (V)") };
         let series = ["nominal", "low corner", "high corner"]

@@ -6,12 +6,14 @@
 use itertools::Itertools;
 
 use super::network::Network;
-use super::ngspice::{Run, solve};
+use super::ngspice::{Run, Solver};
 use super::rig::Rig;
 use super::{Curve, Measurement, Outcome, Probe, Supply, Test, measure};
 use crate::Result;
 use crate::rules::Analysis;
 use crate::sandbox::Sandbox;
+
+const FEW: usize = 3;
 
 /// One outcome for each test. The container is not touched if none needs it.
 pub async fn run(
@@ -28,11 +30,13 @@ pub async fn run(
 
     let runs: Vec<_> =
         rigs.iter().flatten().flatten().flat_map(|rig| one_at_a_time(rig).map(|values| rig.run(&values))).collect();
-    let mut curves = solve(sandbox, &runs).await?.into_iter();
+    let ahead: Vec<_> = rigs.iter().flatten().flatten().flat_map(every_corner_if_few).collect();
+    let mut solver = Solver::default();
+    let mut curves = solver.solve(sandbox, &runs, &ahead).await?.into_iter();
     let surveys: Vec<_> = tests.iter().zip(rigs).map(|(test, rigs)| survey(&test.probe, rigs?, &mut curves)).collect();
 
     let runs: Vec<Run> = surveys.iter().flatten().flat_map(Survey::corners).collect();
-    let mut curves = solve(sandbox, &runs).await?.into_iter();
+    let mut curves = solver.solve(sandbox, &runs, &[]).await?.into_iter();
     let outcome = |(test, survey): (&Test, Result<Survey, Outcome>)| match survey {
         Ok(survey) => {
             let corners = curves.by_ref().take(survey.corners().len()).collect();
@@ -54,6 +58,12 @@ fn one_at_a_time(rig: &Rig) -> impl Iterator<Item = Vec<f64>> {
             .collect()
     };
     [None].into_iter().chain((0..varied.len()).map(Some)).map(with_raised)
+}
+
+/// With so few values, trying every corner at once is quicker than starting ngspice again.
+fn every_corner_if_few(rig: &Rig) -> Vec<Run> {
+    let ends = rig.deck.varied.iter().map(|value| [value.low, value.high]);
+    if ends.len() > FEW { Vec::new() } else { ends.multi_cartesian_product().map(|values| rig.run(&values)).collect() }
 }
 
 struct Survey {

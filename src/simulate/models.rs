@@ -4,7 +4,7 @@ use super::deck::Deck;
 use super::network::Network;
 use super::tolerance;
 use crate::circuit::facts::FactKind;
-use crate::circuit::quantity::{Farads, Hertz, Ohms, Volts};
+use crate::circuit::quantity::{Farads, Hertz, Ohms, Seconds, Volts};
 use crate::circuit::{Amplifier, PinKind, Role};
 use crate::rules::{Branch, Component, Kind};
 
@@ -162,6 +162,12 @@ fn transistor(deck: &mut Deck, transistor: &Component, [drain, gate, source]: [&
         deck.add('m', format!("{drain} {gate} {source} {source} {model}"));
         deck.add('c', format!("{gate} {source} {:e}", 100e-12 * rated));
     }
+}
+
+/// The shortest edge for which an amplifier's model holds. An op-amp slews about 0.5 V/µs for each megahertz.
+pub(super) fn shortest_time(chip: &Component) -> Seconds {
+    let bandwidth = chip.get(FactKind::GainBandwidth).filter(|hertz| *hertz > 0.0).unwrap_or(1e6);
+    Seconds(if chip.role == Role::Comparator { 5e-6 } else { 20.0 / bandwidth })
 }
 
 /// One pole, a gain of 10⁵ and an output that stays between the supplies.

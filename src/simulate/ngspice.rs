@@ -2,18 +2,36 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
 use super::Curve;
 use crate::sandbox::{Ending, Job, Sandbox};
 use crate::{Error, Result};
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Run {
     pub deck: String,
     /// They leave the result in the vector `y`.
     pub commands: String,
 }
 
-/// A curve for each run, or `None` where ngspice found no solution.
-pub(super) async fn solve(sandbox: &Sandbox, runs: &[Run]) -> Result<Vec<Option<Curve>>> {
+/// Remembers every curve, so that no deck is solved twice.
+#[derive(Default)]
+pub(super) struct Solver(FxHashMap<Run, Option<Curve>>);
+
+impl Solver {
+    /// A curve for each of `runs`, or `None` where ngspice found no solution. `ahead` are solved along with them.
+    pub async fn solve(&mut self, sandbox: &Sandbox, runs: &[Run], ahead: &[Run]) -> Result<Vec<Option<Curve>>> {
+        let fresh: Vec<Run> =
+            runs.iter().chain(ahead).unique().filter(|run| !self.0.contains_key(*run)).cloned().collect();
+        let curves = solve(sandbox, &fresh).await?;
+        self.0.extend(fresh.into_iter().zip(curves));
+        Ok(runs.iter().map(|run| self.0[run].clone()).collect())
+    }
+}
+
+async fn solve(sandbox: &Sandbox, runs: &[Run]) -> Result<Vec<Option<Curve>>> {
     if runs.is_empty() {
         return Ok(Vec::new());
     }

@@ -9,7 +9,8 @@ use crate::rules::{Component, Converter, Kind, NetId, Topology};
 
 const USUAL_ACCURACY: f64 = 0.02;
 const USUAL_DROPOUT: f64 = 0.2;
-const EFFICIENCY: f64 = 0.85;
+/// Of every switching regulator.
+pub(crate) const EFFICIENCY: f64 = 0.85;
 const DIODE_DROP: f64 = 0.4;
 
 /// Draws a current towards ground, and none once the node gets there.
@@ -128,7 +129,8 @@ pub(super) fn switcher(
 
     let (node, held, period, out) = (network.node(output), deck.name('n'), 1.0 / hertz, volts.0);
     deck.add('v', format!("{held} 0 {out:e}"));
-    deck.add('l', format!("{held} {node} 1e3"));
+    // Kilohms at the switching frequency. A far larger one would drown millivolts in rounding at the shortest steps.
+    deck.add('l', format!("{held} {node} {:e}", period * 1e3));
     let drop = if analysis.branches_at(switch).any(|branch| branch.kind == Kind::Diode) { DIODE_DROP } else { 0.0 };
     let edge = period * 1e-3;
     let mean = if converter.topology == Topology::Buck {

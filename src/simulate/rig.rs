@@ -12,7 +12,7 @@ use super::{Load, Outcome, Probe, Stimulus, Test, measure, power};
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Seconds, Volts};
 use crate::circuit::{PinKind, PinRole, Role};
-use crate::rules::{Basis, Branch, Component, Kind, Lead, NetId, Topology};
+use crate::rules::{Basis, Branch, Component, Converter, Kind, Lead, NetId, Topology};
 
 const PIN_OHMS: f64 = 30.0;
 /// More would make a pass slow, and no hand-sized analogue block has them.
@@ -144,16 +144,22 @@ impl<'a> Bench<'a> {
         let is_modelled = |chip: &Component| {
             self.region.amplifiers.iter().any(|(own, unit)| own.id == chip.id && chip.net_of(unit.output) == net)
         };
+        let is_rippling = |chip: &Component| {
+            let source = self.rippling.map(|net| &self.network.sources[&net]);
+            matches!(source, Some(Source::Regulator(own, _)) if own.id == chip.id)
+        };
         let acts = |(chip, lead): &(&Component, &Lead)| match (chip.role, lead.kind) {
             (Role::Connector | Role::TestPoint | Role::Mechanical | Role::Antenna, _) => false,
             (_, PinKind::Input | PinKind::PowerIn) => false,
+            (Role::Reference, _) if lead.is(&["REF"]) => false,
+            _ if is_rippling(chip) => false,
             _ if matches!(lead.role, PinRole::Supply | PinRole::Ground | PinRole::NegativeSupply) => false,
             _ if self.metered.is_some() && self.is_switchable(chip, lead) => false,
             (_, PinKind::Bidirectional) => false,
             _ => !is_modelled(chip),
         };
-        let regulates = |(_, converter): &(&Component, &crate::rules::Converter)| {
-            Some(net) != self.rippling
+        let regulates = |(chip, converter): &(&Component, &Converter)| {
+            !is_rippling(chip)
                 && (converter.output == Some(net) || converter.feedback == Some(net) && converter.divider.is_some())
         };
         let regulator = analysis
@@ -233,6 +239,11 @@ impl<'a> Bench<'a> {
             .find_map(|chip| network.fault_of(chip))
         {
             return Err(fault);
+        }
+        if let Probe::RiseTime { near, .. } | Probe::Delay { near, .. } = self.test.probe
+            && let Some((chip, _)) = self.region.amplifiers.iter().find(|(chip, _)| near < models::shortest_time(chip))
+        {
+            return Err(format!("over {near} the speed of {chip} matters, and its model has no slew limit or delay"));
         }
         let (mut deck, mut period) = (Deck::default(), Seconds(1.0));
         for &net in &self.region.nets {

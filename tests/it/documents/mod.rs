@@ -1,9 +1,10 @@
+use pipeline::circuit::quantity::{Amps, Volts};
 use pipeline::circuit::{Circuit, Finding};
 use pipeline::documents::{BOM, BRINGUP, Notes, PAGES, PINOUT, SPEC, drift, generate, merge};
 use pipeline::files::Files;
 use pipeline::kicad::cli;
 use pipeline::requirements::{Status, Verdict};
-use pipeline::rules::Analysis;
+use pipeline::rules::{Analysis, RailHint};
 use serde_json::json;
 
 use crate::requirements::requiring;
@@ -29,7 +30,8 @@ async fn every_requirement_is_in_the_spec_and_every_open_one_in_the_bring_up_pla
     let verdict =
         |id: &str, status| Verdict { id: id.into(), text: String::new(), status, evidence: format!("Proof of {id}.") };
     let verdicts = [verdict("Q1", Status::Verified), verdict("Q2", Status::Bench), verdict("Q3", Status::Bench)];
-    let files = generate(&Analysis::new(&circuit, &[], &[]), &requirements, &verdicts, &Notes::default());
+    let hints = [RailHint { net: "+5V".into(), volts: Volts(5.0), amps: Some(Amps(3.0)) }];
+    let files = generate(&Analysis::new(&circuit, &[], &hints), &requirements, &verdicts, &Notes::default());
     assert!(PAGES.iter().all(|page| files.get(page).is_some()));
     let spec = files.text(SPEC).unwrap();
     for row in [
@@ -45,7 +47,7 @@ async fn every_requirement_is_in_the_spec_and_every_open_one_in_the_bring_up_pla
         bench.contains("Draw 3 A for ten minutes. | +5V at J2 pin 1") && bench.contains("| U1 | below 85 °C |"),
         "{plan}"
     );
-    assert!(plan.contains("| +12V at J1 pin 1 | 10 V to 14 V |"), "{plan}");
+    assert!(plan.contains("| +12V at J1 pin 1 | 10 V to 14 V | 100 mA |"), "{plan}");
 }
 
 #[tokio::test]

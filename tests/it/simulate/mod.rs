@@ -170,3 +170,46 @@ async fn what_has_no_model_is_left_to_the_bench_and_text_never_reaches_the_deck(
     let verification = Case::scripted(script, checks).await.gives("bvb").await;
     assert!(verification.verdicts[0].evidence.contains("U1 (INA180A1)"));
 }
+
+async fn reference(name: &str, checks: impl IntoIterator<Item = Value>) -> Case {
+    let script = pipeline::assets::Assets::default().text(&format!("data/reference/{name}.py")).unwrap();
+    Case::new(support::circuit_of(&script).await, checks)
+}
+
+#[tokio::test]
+async fn adjustable_switchers_have_a_ripple() {
+    let ripple = |net, load, expect| {
+        simulated(json!({"kind": "ripple", "net": net}), expect, json!([{"kind": "load", "net": net, "value": load}]))
+    };
+    reference("buck", [supply("+12V", "9 V to 16 V"), ripple("+5V", "2 A", "2 mV to 50 mV")]).await.gives("vv").await;
+    // A boost's capacitor carries the load alone while the switch is on, so its ripple grows with the load.
+    let checks =
+        [supply("+5V", "5 V"), ripple("+12V", "200 mA", "2 mV to 30 mV"), ripple("+12V", "1.5 A", "2 mV to 30 mV")];
+    reference("boost", checks).await.gives("vvf").await;
+}
+
+#[tokio::test]
+async fn switches_straps_and_shunt_references_are_understood() {
+    let current = |amps| json!({"kind": "rail_current", "net": "LOAD_LOW", "current": amps});
+    reference("low_side_switch", [supply("+12V", "12 V"), current("1 A"), current("50 A")]).await.gives("vvf").await;
+    let asleep = json!({"kind": "current_budget", "net": "+3V3", "mode": "sleep", "max": "20 uA"});
+    reference("esp32_c3", [supply("+3V3", "3.3 V"), asleep]).await.gives("vv").await;
+
+    let script = "rail, out = Net('+12V'), Net('VREF')\nport(rail)\nu = part('Reference_Voltage', 'TL431DBZ')\n\
+                  rail & R('1k') & out & u['K']\nout & R('10k') & u['REF'] & R('10.0k') & gnd\ngnd += u['A']";
+    let shunt = Case::scripted(
+        script,
+        [supply("+12V", "12 V"), json!({"kind": "rail_voltage", "net": "VREF", "expect": "5 V +-4%"})],
+    )
+    .await;
+    let shunt = shunt.with_facts("TL431DBZ", &[("reference_voltage", 2.495)]);
+    shunt.gives("vv").await;
+    shunt.with_value("10k", "15k").gives("vf").await;
+}
+
+#[tokio::test]
+async fn an_edge_faster_than_the_op_amp_model_holds_is_not_verified() {
+    let step = json!([{"kind": "step", "net": "IN", "from": "1 V", "to": "3 V"}]);
+    let rise = |expect| simulated(json!({"kind": "rise_time", "output": "OUT"}), expect, step.clone());
+    reference("sallen_key_low_pass", [rise("<= 1 ms"), rise("<= 1 us")]).await.gives("vb").await;
+}
