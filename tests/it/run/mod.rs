@@ -3,6 +3,7 @@
 mod agents;
 mod build;
 mod crash;
+mod examples;
 mod graph;
 mod inputs;
 mod loops;
