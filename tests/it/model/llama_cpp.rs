@@ -1,8 +1,8 @@
 //! Against a real server; `docs/models.md` says how to run it.
 
 use pipeline::agent::Question;
-use pipeline::record::Trace;
 use pipeline::model::{Budget, Request, parse_answer};
+use pipeline::record::Trace;
 
 use super::schemas::{Turn, turn_schema};
 use super::{models, request, settings};

@@ -28,12 +28,16 @@ async fn ends_with_a_clean_board_and_replays(name: &str) {
     let desk = Desk::new().await;
     recorded(&desk, name, 0);
     let made = snapshot(&desk.path("out"));
-    let files = Files(made.keys().map(|path| (path.clone(), std::fs::read(desk.path("out").join(path)).unwrap())).collect());
+    let files =
+        Files(made.keys().map(|path| (path.clone(), std::fs::read(desk.path("out").join(path)).unwrap())).collect());
     let judge = r#"set -e
         kicad-cli sch erc --severity-error --exit-code-violations -o erc.txt "$1.kicad_sch"
         kicad-cli pcb drc --severity-error --exit-code-violations --schematic-parity -o drc.txt "$1.kicad_pcb"
         kicad-cli sch export netlist -o nets.txt "$1.kicad_sch""#;
-    let output = support::sandbox().run(Job::new(["sh", "-c", judge, "sh", name]).files(files.clone()).collect("*.txt")).await.unwrap();
+    let output = support::sandbox()
+        .run(Job::new(["sh", "-c", judge, "sh", name]).files(files.clone()).collect("*.txt"))
+        .await
+        .unwrap();
     assert!(output.succeeded(), "{:?} {:?}", output.files.text("erc.txt"), output.files.text("drc.txt"));
 
     let circuit: Circuit = Trace::read(&desk.path("out")).unwrap().output("verify", "circuit").unwrap().unwrap();
