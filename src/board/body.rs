@@ -37,10 +37,12 @@ fn room_taken(piece: &Piece) -> (Area, Option<Area>) {
     let drawn = Area::around(own.into_iter().chain(body.filter(|_| keep_out.is_some())));
     let silk = piece.drawn("SilkS").map(|silk| silk.grown(0.06));
     let courtyard = drawn.or(body.map(|body| body.grown(0.25))).or(silk).unwrap_or(Area::default().grown(0.5));
-    // Pin 1 marks often lie just outside the courtyard.
-    let marks = silk.filter(|silk| silk.excess(&courtyard.grown(0.9)) == 0.0);
-    let courtyard = [pads, marks].into_iter().flatten().fold(courtyard, Area::union);
-    (courtyard.grown(0.02), keep_out.map(|area| kept_out.into_iter().fold(area, Area::union)))
+    // Marks for pin 1 and polarity often lie just outside the courtyard.
+    let printed = piece.land.graphics.iter().filter(|graphic| graphic.layer.ends_with(".SilkS"));
+    let marks = printed.filter(|graphic| graphic.text.as_ref().is_none_or(|text| text.chars().count() == 1));
+    let marks = marks.flat_map(|graphic| &graphic.shapes).map(|shape| Area::from(shape.bounds()));
+    let courtyard = marks.filter(|mark| mark.excess(&courtyard.grown(1.5)) == 0.0).chain(pads).fold(courtyard, Area::union);
+(courtyard.grown(0.02), keep_out.map(|area| kept_out.into_iter().fold(area, Area::union)))
 }
 
 /// `room` scales the space left for tracks. `carries` tells whether a net needs a track, and `gap` how far it must be from others.

@@ -1,18 +1,21 @@
 //! What each net carries: its duty, its current and its voltage.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
 
 use super::piece::Design;
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Volts};
-use crate::circuit::{Finding, Pin, PinRole, Role, Terminal, names};
+use crate::circuit::{Circuit, Finding, Part, Pin, PinRole, Role, Terminal, names};
 use crate::geometry::Nm;
 use crate::rules::{Analysis, Regulator, Topology};
 
 /// Assumed of a load outside the board of which nothing is known.
 const UNKNOWN_LOAD: f64 = 1.5;
+/// Around the nets beyond an isolation barrier, where the footprints leave room for it.
+const ISOLATION_GAP: Nm = Nm::from_mm(1.5);
 /// Between the mains and anything else, where the footprints leave room for it.
 pub const MAINS_GAP: Nm = Nm::from_mm(2.5);
 
@@ -34,6 +37,8 @@ pub struct Net {
     pub pins: usize,
     /// The gap that its voltage asks for.
     pub insulation: Nm,
+/// On the far side of an isolation barrier.
+pub isolated: bool,
 }
 
 /// By KiCad's name.
@@ -53,12 +58,36 @@ fn is_mains(net: &str) -> bool {
     names::words_of(net).iter().any(mains) || ["AC_L", "AC_N", "ACL", "ACN"].contains(&&*net.to_uppercase())
 }
 
+/// The nets that meet the circuit's main ground only through optocouplers, isolators or transformers.
+fn isolated<'a>(circuit: &Circuit, members: &BTreeMap<&'a str, Vec<Terminal>>) -> BTreeSet<&'a str> {
+    let isolates = |part: &&Part| {
+        let says = part.description.to_lowercase();
+        matches!(part.role(), Role::Optocoupler | Role::Transformer)
+            || part.library().starts_with("Isolator")
+            || says.contains("isolated") && !says.contains("non-isolated") && part.role().is_ic()
+    };
+    let (barriers, others): (Vec<_>, Vec<_>) = circuit.parts.iter().partition(isolates);
+    let names = members.keys().copied().collect_vec();
+    let nets = |part: &Part| part.pins.iter().filter_map(|pin| names.binary_search(&pin.net.as_deref()?).ok()).collect_vec();
+    let mut domains = UnionFind::new(names.len());
+    for (a, b) in others.into_iter().flat_map(|part| nets(part).into_iter().tuple_windows()) {
+        domains.union(a, b);
+    }
+    let sizes = names.iter().enumerate().map(|(net, name)| (domains.find(net), members[name].len())).into_grouping_map().sum();
+    let weight = |net: &usize| (names::is_ground(names[*net]), sizes[&domains.find(*net)]);
+    let main = (0..names.len()).max_by_key(weight).map(|net| domains.find(net));
+let beyond = barriers.into_iter().flat_map(nets).map(|net| domains.find(net));
+    let beyond: BTreeSet<_> = beyond.filter(|domain| Some(*domain) != main && sizes[domain] > 2).collect();
+    names.iter().enumerate().filter(|(net, _)| beyond.contains(&domains.find(*net))).map(|(_, name)| *name).collect()
+}
+
 pub fn survey(design: &Design, findings: &mut Vec<Finding>) -> Nets {
     let (circuit, members) = (design.circuit, design.circuit.nets());
     let analysis = Analysis::new(circuit, &[], &[]);
     let roles: BTreeMap<&str, Role> = circuit.parts.iter().map(|part| (&*part.reference, part.role())).collect();
     let role = |terminal: &Terminal| roles[&*terminal.part.reference];
-    let (regulators, mut nets) = (analysis.regulators(), BTreeMap::new());
+    let isolated = isolated(circuit, &members);
+let (regulators, mut nets) = (analysis.regulators(), BTreeMap::new());
     for (&name, pins) in &members {
         let has = |test: &dyn Fn(Role, PinRole) -> bool| pins.iter().any(|pin| test(role(pin), pin.pin.role()));
         let powers = has(&|role, pin| role.is_ic() && matches!(pin, PinRole::Supply | PinRole::PowerOutput));
@@ -80,7 +109,8 @@ pub fn survey(design: &Design, findings: &mut Vec<Finding>) -> Nets {
             && pins.iter().all(|pin| matches!(role(pin), Role::Relay | Role::Connector | Role::Fuse));
         let insulation = match is_mains(name) || contact && duty == Duty::Signal {
             true => MAINS_GAP,
-            false => analysis.voltage(name).map_or(Nm(0), |voltage| gap_for(voltage.max)),
+            false if isolated.contains(name) => ISOLATION_GAP,
+false => analysis.voltage(name).map_or(Nm(0), |voltage| gap_for(voltage.max)),
         };
         let switches_load = has(&|role, _| matches!(role, Role::Connector | Role::Motor))
             && pins.iter().any(|pin| role(pin).is_transistor() && ["D", "C"].iter().any(|name| pin.pin.is_named(name)))
@@ -89,7 +119,7 @@ pub fn survey(design: &Design, findings: &mut Vec<Finding>) -> Nets {
             contact || switches_load || pins.iter().any(|pin| pin.part.footprint.starts_with("TerminalBlock"));
         let amps =
             analysis.current(name).map_or(0.0, |current| current.0).max(if assumed { UNKNOWN_LOAD } else { 0.0 });
-        nets.insert(name, Net { duty, amps, pins: pins.len(), insulation });
+        nets.insert(name, Net { duty, amps, pins: pins.len(), insulation, isolated: isolated.contains(name) });
     }
 
     // What leaves by a power connector is unknown, so it is taken to be all that the regulator can give.

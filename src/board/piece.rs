@@ -90,6 +90,11 @@ impl Piece<'_> {
         }
     }
 
+    /// An LED with its own controller, which passes data on to the next.
+    pub fn is_chained_light(&self) -> bool {
+        self.part.is_some_and(|part| part.library() == "LED" && part.pin_named(&["DIN", "DI", "SDI"]).is_some())
+    }
+
     /// Round its pads and holes.
     pub fn pad_bounds(&self) -> Option<Area> {
         Area::around(self.land.pads.iter().map(|pad| pad.bounds().into()))

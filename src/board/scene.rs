@@ -8,13 +8,15 @@ use super::legend::Legend;
 use super::nets::Nets;
 use super::piece::{Design, Piece, named};
 use super::place::plane::{Area, Mm2, mm2};
-use super::place::problem::{Anchor, Apart, Problem, Sides, Site};
+use super::place::problem::{Anchor, Apart, Body, Problem, Sides, Site};
 use super::place::{HEADER_PITCH, Placement};
 use super::stamp::Spot;
 use super::ties::Wiring;
 use super::units::{Parts, Seat};
 use super::{Edge, holes, unmatched};
 use crate::circuit::{Finding, Role, names};
+
+const LEAST_IN_RING: usize = 8;
 
 /// What the layout loop varies from one attempt to the next.
 #[derive(Debug, Clone, Copy)]
@@ -63,7 +65,10 @@ impl Scene {
             .map_or(least, |pair| mm2(least.x.max(pair.x), least.y.max(pair.y)));
         site.least = mm2(least.x.clamp(site.least.x, site.most.x), least.y.clamp(site.least.y, site.most.y));
 
-        let parts = Parts { wiring: &wiring, bonds: &bonds, shapes: &shapes };
+        if style.formal && design.intent.outline.is_some_and(|outline| outline.round) && site.least == site.most {
+cast.ring_of_lights(&mut shapes, site.most.x / 2.0);
+}
+let parts = Parts { wiring: &wiring, bonds: &bonds, shapes: &shapes };
         let units = parts.units(&site, style.formal);
         let mut problem = parts.problem(&units, site);
         let seats = units.iter().enumerate().flat_map(|(body, unit)| unit.seats.iter().map(move |seat| (body, *seat)));
@@ -106,19 +111,16 @@ impl Cast<'_> {
         let legend = Legend::of(piece);
         let mut shaped = body::shape(piece, &legend, profile, style.room, carries, gap.mm() as f32);
         let body = &mut shaped.body;
-        body.kind = self
-            .pieces
-            .iter()
-            .position(|other| {
-                other.land.id.replace("Capacitor_SMD:C", "Resistor_SMD:R")
-                    == piece.land.id.replace("Capacitor_SMD:C", "Resistor_SMD:R")
-            })
-            .unwrap_or(0);
-        body.block = self
+        // Resistors and capacitors of one size line up as if they were alike.
+        fn size<'a>(piece: &'a Piece) -> &'a str {
+            piece.land.id.trim_start_matches("Capacitor_SMD:C").trim_start_matches("Resistor_SMD:R")
+        }
+        body.kind = self.pieces.iter().position(|other| size(other) == size(piece)).unwrap_or(0);
+body.block = self
             .pieces
             .iter()
             .position(|other| !piece.block().is_empty() && other.block() == piece.block() && !piece.takes_cable());
-        let handled = matches!(
+        let handled = piece.is_chained_light() || matches!(
             piece.role,
             Role::Led | Role::Switch | Role::Potentiometer | Role::Jumper | Role::TestPoint | Role::Sounder
         );
@@ -199,6 +201,35 @@ impl Cast<'_> {
         }
     }
 
+    /// Many equal lights on a disc go round it like a clock's hours, within its sockets and holes. Headers go inside.
+    fn ring_of_lights(&self, shapes: &mut [Shaped], board_radius: f32) {
+        let is_light = |piece: &Piece| piece.is_new() && (piece.role == Role::Led || piece.is_chained_light());
+        let lights = self.pieces.iter().positions(is_light).filter(|&piece| shapes[piece].body.anchor == Anchor::Free);
+        let kinds = lights.into_group_map_by(|&piece| shapes[piece].body.kind).into_values();
+        let Some(lights) = kinds.filter(|lights| lights.len() >= LEAST_IN_RING).max_by_key(|lights| (lights.len(), lights[0])) else { return };
+        let rim = |body: &Body| match body.anchor {
+            _ if body.sides == Sides::Back && body.through.is_none() => 0.0,
+            Anchor::Edge { facing: Some(facing), .. } => body.footing.size().dot(facing.outward()).abs() + 1.0,
+            Anchor::Edge { required: Some(_), .. } | Anchor::Hole { .. } => body.courtyard.size().x.min(body.courtyard.size().y) + 2.0,
+_ => 0.0,
+        };
+        let footing = shapes[lights[0]].body.footing.size();
+        let across = footing.dot(footing).sqrt();
+        let radius = board_radius - shapes.iter().map(|shaped| rim(&shaped.body)).fold(0.0, f32::max) - across / 2.0;
+        if radius * std::f32::consts::TAU < 0.8 * across * lights.len() as f32 {
+            return;
+        }
+        for Shaped { body, .. } in shapes.iter_mut() {
+            if let Anchor::Edge { facing: None, required: None, .. } = body.anchor {
+                (body.anchor, body.label_inward) = (Anchor::Free, false);
+            }
+        }
+        for (hour, &light) in lights.iter().enumerate() {
+            let at = mm2(0.0, -radius).point().rotated(-360.0 * hour as f64 / lights.len() as f64);
+            shapes[light].body.anchor = Anchor::Pinned(Mm2::from(at).snapped(0.01) + mm2(board_radius, board_radius));
+        }
+    }
+
     /// Two long headers of about one length face each other on a breadboard's grid. Returns the size that they need.
     fn pair_headers(&self, shapes: &mut [Shaped], site: &Site, style: Style) -> Option<Mm2> {
         let spacing = self.design.intent.header_spacing_mm.map(|mm| mm as f32);
@@ -233,7 +264,7 @@ impl Cast<'_> {
         Some(if edge.is_upright() { mm2(least.y, least.x) } else { least })
     }
 
-    /// By piece: what the intent keeps apart, and what warms a thermometer or disturbs a radio.
+    /// By piece: what the intent keeps apart, the two sides of an isolation barrier, and what warms a thermometer or disturbs a radio.
     fn distances(&self, findings: &mut Vec<Finding>) -> Vec<Apart> {
         let mut pairs = Vec::new();
         let mut between = |first: &[usize], second: &[usize], gap: f32, weight: f32| {
@@ -251,6 +282,8 @@ impl Cast<'_> {
         let from = |libraries: &'static [&str]| {
             all(&|piece| piece.part.is_some_and(|part| libraries.contains(&part.library())))
         };
+        let wholly = |isolated: bool| all(&|piece| piece.copper().filter_map(|pad| self.nets.get(&pad.net)).map(|net| net.isolated).dedup().eq([isolated]));
+        between(&wholly(true), &wholly(false), 3.0, 4.0);
         let thermometers = from(&["Sensor_Temperature", "Sensor_Humidity"]);
         between(&thermometers, &all(&|piece| piece.role.is_regulator() || piece.role == Role::Charger), 8.0, 3.0);
         between(

@@ -24,7 +24,7 @@ pub fn within(outline: Outline, smallest: Mm2) -> Site {
         Terrain { barred: [outside.clone(), outside], tracks: [empty.clone(), empty] }
     });
     let least = if outline.exact || outline.round { most } else { mm2(smallest.x.min(most.x), smallest.y.min(most.y)) };
-    Site { least, most, abreast: 0, terrain }
+    Site { least, most, abreast: 0, spare: 0.0, terrain }
 }
 
 /// The site, and where its corner is. A board with no outline yet offers the surroundings of its parts.
@@ -73,7 +73,7 @@ pub fn of_board(board: &Board) -> (Site, Mm2) {
         tracks.chain(vias).chain(printed).for_each(|shape| cover(&mut raster, &shape));
         raster.summed()
     });
-    (Site { least: size, most: size, abreast: 0, terrain: Some(Terrain { barred, tracks }) }, origin)
+    (Site { least: size, most: size, abreast: 0, spare: 0.0, terrain: Some(Terrain { barred, tracks }) }, origin)
 }
 
 /// The board with one edge, and the pours along it, moved out by `by`. `None` if the user drew the outline, if the brief

@@ -130,7 +130,7 @@ impl Parts<'_> {
                 body.anchor = Anchor::Edge { facing, required: Some(Edge::Top), preferred: None };
             }
         }
-        let site = Site { least: mm2(1.0, 1.0), most: mm2(LONGEST_ROW, LONGEST_ROW), abreast: columns, terrain: None };
+        let site = Site { least: mm2(1.0, 1.0), most: mm2(LONGEST_ROW, LONGEST_ROW), abreast: columns, ..Site::default() };
         let mut problem = self.problem(&units, site);
         let door = problem.bodies.len();
         let anchor = Anchor::Edge { facing: Some(Edge::Bottom), required: Some(Edge::Bottom), preferred: None };
@@ -210,8 +210,6 @@ impl Parts<'_> {
             };
             let footing = Area::centred(Mm2::default(), size);
             let courtyard = all(|body| Some(body.courtyard)).unwrap_or(footing).union(footing.grown(-0.5));
-            // At this edge the channels read from left to right.
-            let preferred = Some(if backwards { Edge::Bottom } else { Edge::Top });
             let body = Body {
                 courtyard,
                 footing,
@@ -223,10 +221,9 @@ impl Parts<'_> {
                 through: all(|body| body.through),
                 anchor: at_edge.map_or(Anchor::Free, |required| Anchor::Edge {
                     facing: Some(Edge::Top),
-                    required,
-                    preferred,
-                }),
-                kind: self.shapes.len() + family[0][0],
+                    required, preferred: None }),
+                reads: mm2(if backwards { -1.0 } else { 1.0 }, 0.0),
+kind: self.shapes.len() + family[0][0],
                 ..Body::default()
             };
             Unit { body, seats }

@@ -157,7 +157,7 @@ impl<'a> Search<'a> {
             Anchor::Edge { .. } => iproduct!(stops(size.x.max(size.y)), Edge::ALL, 0..2)
                 .map(|(along, edge, turn)| Pose { at: mm2(along, along), edge, turn, ..now })
                 .collect(),
-            Anchor::Fixed(_) | Anchor::Header { .. } | Anchor::Hole { .. } => Vec::new(),
+            Anchor::Fixed(_) | Anchor::Pinned(_) | Anchor::Header { .. } | Anchor::Hole { .. } => Vec::new(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! What makes one placement better than another, in millimetres of signal track.
 
-use super::plane::{Area, cross};
+use super::plane::{Area, cross, mm2};
 use super::problem::{Anchor, Sides};
 use super::state::{NEIGHBOURLY, State};
 
@@ -13,6 +13,7 @@ const LABEL_ROOM: f32 = 3.0;
 const OVER_TRACKS: f32 = 6.0;
 const BLOCK: f32 = 0.35;
 const ON_BACK: f32 = 3.0;
+const BACKWARDS: f32 = 8.0;
 const IN_ROW: f32 = 1.0;
 const IN_LINE: f32 = 0.3;
 /// Less than this is the floats' error.
@@ -204,7 +205,12 @@ impl State<'_> {
     /// What a body's place costs whatever the others do.
     fn standing(&self, body: usize, weights: Weights) -> f32 {
         let (shape, pose, placed) = (&self.problem.bodies[body], &self.poses[body], &self.placed[body]);
-        let mut sum = if pose.back && shape.sides == Sides::Either { ON_BACK } else { 0.0 };
+        let mut sum = if pose.back && shape.sides == Sides::Either { ON_BACK + 0.5 * shape.courtyard.surface() } else { 0.0 };
+sum += BACKWARDS * f32::from(shape.reads.oriented(pose.turn, false).dot(mm2(1.0, 1.0)) < 0.0);
+let (spare, offset) = (self.problem.site.spare, pose.at - self.size * 0.5);
+if shape.anchor == Anchor::Free && shape.leader.is_none() {
+sum += 0.3 * spare * offset.track_length();
+}
         sum += shape.block.map_or(0.0, |block| BLOCK * (pose.at - self.block_centres[block]).track_length());
         if let Some(label) = placed.label {
             let outside = label.excess(&self.board().grown(-0.4));
@@ -219,10 +225,10 @@ impl State<'_> {
             }
         }
         if let Anchor::Edge { facing, preferred, .. } = shape.anchor {
-            let (offset, size) = (pose.at - self.size * 0.5, placed.courtyard.size());
+            let size = placed.courtyard.size();
             let (along, length, depth) =
                 if pose.edge.is_upright() { (offset.y, size.y, size.x) } else { (offset.x, size.x, size.y) };
-            sum += along.abs() * if facing.is_some() { 0.4 } else { 0.15 } + 2.0 * f32::from(along.abs() > 0.13);
+            sum += along.abs() * (1.0 + 2.0 * spare) * if facing.is_some() { 0.4 } else { 0.15 } + 2.0 * f32::from(along.abs() > 0.13);
             sum += 8.0 * f32::from(preferred.is_some_and(|edge| edge != pose.edge));
             if facing.is_none() && depth > length {
                 sum += 2.0 + 0.4 * (depth - length) * (depth - length);

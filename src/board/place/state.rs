@@ -130,7 +130,8 @@ impl<'a> State<'a> {
         let shape = &self.problem.bodies[body];
         match shape.anchor {
             Anchor::Free => pose.at = pose.at.snapped(GRID),
-            Anchor::Fixed(at) => (pose.at, pose.turn) = (at, 0),
+            Anchor::Pinned(at) => pose.at = at,
+Anchor::Fixed(at) => (pose.at, pose.turn) = (at, 0),
             Anchor::Hole { corner, pattern } => (pose.at, pose.turn) = (pattern.position(corner, self.size), 0),
             Anchor::Header { edge, spacing, shift } => {
                 let size = shape.courtyard.oriented(pose.turn, pose.back).size();
