@@ -41,8 +41,9 @@ fn room_taken(piece: &Piece) -> (Area, Option<Area>) {
     let printed = piece.land.graphics.iter().filter(|graphic| graphic.layer.ends_with(".SilkS"));
     let marks = printed.filter(|graphic| graphic.text.as_ref().is_none_or(|text| text.chars().count() == 1));
     let marks = marks.flat_map(|graphic| &graphic.shapes).map(|shape| Area::from(shape.bounds()));
-    let courtyard = marks.filter(|mark| mark.excess(&courtyard.grown(1.5)) == 0.0).chain(pads).fold(courtyard, Area::union);
-(courtyard.grown(0.02), keep_out.map(|area| kept_out.into_iter().fold(area, Area::union)))
+    let courtyard =
+        marks.filter(|mark| mark.excess(&courtyard.grown(1.5)) == 0.0).chain(pads).fold(courtyard, Area::union);
+    (courtyard.grown(0.02), keep_out.map(|area| kept_out.into_iter().fold(area, Area::union)))
 }
 
 /// `room` scales the space left for tracks. `carries` tells whether a net needs a track, and `gap` how far it must be from others.

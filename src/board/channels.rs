@@ -26,8 +26,12 @@ pub fn families(wiring: &Wiring, bonds: &[Bond], free: impl Fn(usize) -> bool) -
 
     let mut joined = UnionFind::new(pieces.len());
     let own_nets = wiring.members.iter().filter(|(net, _)| !matches!(wiring.duty(net), Duty::Ground | Duty::Rail));
-    let own_nets =
-        own_nets.map(|(_, pads)| pads.iter().map(|(piece, _)| *piece).filter(|&piece| repeating[piece] && !pieces[piece].is_chained_light()).collect_vec());
+    let own_nets = own_nets.map(|(_, pads)| {
+        pads.iter()
+            .map(|(piece, _)| *piece)
+            .filter(|&piece| repeating[piece] && !pieces[piece].is_chained_light())
+            .collect_vec()
+    });
     // A net that visits several blocks is a bus.
     for on_net in own_nets.filter(|on_net| on_net.iter().map(|&piece| pieces[piece].block()).all_equal()) {
         for (&a, &b) in on_net.iter().tuple_windows() {
@@ -38,7 +42,7 @@ pub fn families(wiring: &Wiring, bonds: &[Bond], free: impl Fn(usize) -> bool) -
     let tight = bonds.iter().filter(|bond| bond.weight > 1.0).sorted_by(|a, b| b.weight.total_cmp(&a.weight));
     let tight = tight.map(|bond| bond.pads.map(|(piece, _)| piece));
     let tight = tight.unique_by(|&[a, b]| (b, (!pieces[b].is_chained_light()).then_some(a))).collect_vec();
-for &[a, b] in tight.iter().filter(|pair| pair.iter().all(|&piece| repeating[piece])) {
+    for &[a, b] in tight.iter().filter(|pair| pair.iter().all(|&piece| repeating[piece])) {
         joined.union(a, b);
     }
     let is_held = |channel: &[usize]| tight.iter().any(|[a, b]| channel.contains(a) != channel.contains(b));
@@ -52,8 +56,10 @@ for &[a, b] in tight.iter().filter(|pair| pair.iter().all(|&piece| repeating[pie
         channel.sort_by_key(|&piece| colours[piece]);
         by_form.entry(channel.iter().map(|&piece| colours[piece]).collect_vec()).or_default().push(channel);
     }
-    let is_handled =
-        |piece: usize| pieces[piece].is_chained_light() || matches!(pieces[piece].role, Role::Led | Role::Switch | Role::Potentiometer | Role::Relay);
+    let is_handled = |piece: usize| {
+        pieces[piece].is_chained_light()
+            || matches!(pieces[piece].role, Role::Led | Role::Switch | Role::Potentiometer | Role::Relay)
+    };
     let is_worth_a_row = |family: &Family| {
         let connectors = family[0].iter().filter(|&&piece| pieces[piece].takes_cable()).count();
         let seen = connectors == 1 && family[0].len() > 2 || family[0].iter().any(|&piece| is_handled(piece));

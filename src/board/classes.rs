@@ -83,7 +83,7 @@ impl Classes {
             let clearance = net.insulation.min(room).max(default.clearance);
             let larger = if net.amps > 1.5 { Nm::from_mm(0.1) } else { Nm(0) };
             let class = match () {
-                () if clearance > default.clearance => format!("Power {track} mm, gap {clearance} mm"),
+                () if clearance > default.clearance => format!("Power {track} mm gap {clearance} mm"),
                 () if track > default.track => format!("Power {track} mm"),
                 () if net.duty == Duty::Usb => "USB".into(),
                 () => return None,

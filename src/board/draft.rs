@@ -70,14 +70,14 @@ impl<'a> Stock<'a> {
     /// Tries ever less formal styles until the parts fit. `both_sides` allows the back, which is used only if the front is full.
     fn arrange(&self, site: &Site, origin: Mm2, room: f32, both_sides: bool, seed: u64) -> (Scene, Vec<Placement>) {
         let cast = Cast { design: self.design, pieces: &self.pieces, nets: &self.nets, classes: &self.classes };
-        
+
         let formal = Style { room, formal: true, both_sides: false };
         let demand = Scene::new(&cast, site.clone(), origin, formal).problem.demand();
         // A board that is larger than its parts need is used, rather than left bare around a huddle.
         let spare = if self.pieces.iter().all(Piece::is_new) { site.least.x * site.least.y / demand } else { 1.0 };
         let formal = Style { room: room * (spare - 0.6).clamp(1.0, 4.0), ..formal };
         let site = Site { spare: (spare - 1.5).clamp(0.0, 2.0), ..site.clone() };
-let full = demand > 1.05 * site.most.x * site.most.y;
+        let full = demand > 1.05 * site.most.x * site.most.y;
         let styles = [
             Style { both_sides: both_sides && full, ..formal },
             Style { room, formal: false, both_sides },

@@ -37,8 +37,8 @@ pub struct Net {
     pub pins: usize,
     /// The gap that its voltage asks for.
     pub insulation: Nm,
-/// On the far side of an isolation barrier.
-pub isolated: bool,
+    /// On the far side of an isolation barrier.
+    pub isolated: bool,
 }
 
 /// By KiCad's name.
@@ -68,15 +68,17 @@ fn isolated<'a>(circuit: &Circuit, members: &BTreeMap<&'a str, Vec<Terminal>>) -
     };
     let (barriers, others): (Vec<_>, Vec<_>) = circuit.parts.iter().partition(isolates);
     let names = members.keys().copied().collect_vec();
-    let nets = |part: &Part| part.pins.iter().filter_map(|pin| names.binary_search(&pin.net.as_deref()?).ok()).collect_vec();
+    let nets =
+        |part: &Part| part.pins.iter().filter_map(|pin| names.binary_search(&pin.net.as_deref()?).ok()).collect_vec();
     let mut domains = UnionFind::new(names.len());
     for (a, b) in others.into_iter().flat_map(|part| nets(part).into_iter().tuple_windows()) {
         domains.union(a, b);
     }
-    let sizes = names.iter().enumerate().map(|(net, name)| (domains.find(net), members[name].len())).into_grouping_map().sum();
+    let sizes =
+        names.iter().enumerate().map(|(net, name)| (domains.find(net), members[name].len())).into_grouping_map().sum();
     let weight = |net: &usize| (names::is_ground(names[*net]), sizes[&domains.find(*net)]);
     let main = (0..names.len()).max_by_key(weight).map(|net| domains.find(net));
-let beyond = barriers.into_iter().flat_map(nets).map(|net| domains.find(net));
+    let beyond = barriers.into_iter().flat_map(nets).map(|net| domains.find(net));
     let beyond: BTreeSet<_> = beyond.filter(|domain| Some(*domain) != main && sizes[domain] > 2).collect();
     names.iter().enumerate().filter(|(net, _)| beyond.contains(&domains.find(*net))).map(|(_, name)| *name).collect()
 }
@@ -87,7 +89,7 @@ pub fn survey(design: &Design, findings: &mut Vec<Finding>) -> Nets {
     let roles: BTreeMap<&str, Role> = circuit.parts.iter().map(|part| (&*part.reference, part.role())).collect();
     let role = |terminal: &Terminal| roles[&*terminal.part.reference];
     let isolated = isolated(circuit, &members);
-let (regulators, mut nets) = (analysis.regulators(), BTreeMap::new());
+    let (regulators, mut nets) = (analysis.regulators(), BTreeMap::new());
     for (&name, pins) in &members {
         let has = |test: &dyn Fn(Role, PinRole) -> bool| pins.iter().any(|pin| test(role(pin), pin.pin.role()));
         let powers = has(&|role, pin| role.is_ic() && matches!(pin, PinRole::Supply | PinRole::PowerOutput));
@@ -110,7 +112,7 @@ let (regulators, mut nets) = (analysis.regulators(), BTreeMap::new());
         let insulation = match is_mains(name) || contact && duty == Duty::Signal {
             true => MAINS_GAP,
             false if isolated.contains(name) => ISOLATION_GAP,
-false => analysis.voltage(name).map_or(Nm(0), |voltage| gap_for(voltage.max)),
+            false => analysis.voltage(name).map_or(Nm(0), |voltage| gap_for(voltage.max)),
         };
         let switches_load = has(&|role, _| matches!(role, Role::Connector | Role::Motor))
             && pins.iter().any(|pin| role(pin).is_transistor() && ["D", "C"].iter().any(|name| pin.pin.is_named(name)))

@@ -66,9 +66,9 @@ impl Scene {
         site.least = mm2(least.x.clamp(site.least.x, site.most.x), least.y.clamp(site.least.y, site.most.y));
 
         if style.formal && design.intent.outline.is_some_and(|outline| outline.round) && site.least == site.most {
-cast.ring_of_lights(&mut shapes, site.most.x / 2.0);
-}
-let parts = Parts { wiring: &wiring, bonds: &bonds, shapes: &shapes };
+            cast.ring_of_lights(&mut shapes, site.most.x / 2.0);
+        }
+        let parts = Parts { wiring: &wiring, bonds: &bonds, shapes: &shapes };
         let units = parts.units(&site, style.formal);
         let mut problem = parts.problem(&units, site);
         let seats = units.iter().enumerate().flat_map(|(body, unit)| unit.seats.iter().map(move |seat| (body, *seat)));
@@ -116,14 +116,15 @@ impl Cast<'_> {
             piece.land.id.trim_start_matches("Capacitor_SMD:C").trim_start_matches("Resistor_SMD:R")
         }
         body.kind = self.pieces.iter().position(|other| size(other) == size(piece)).unwrap_or(0);
-body.block = self
+        body.block = self
             .pieces
             .iter()
             .position(|other| !piece.block().is_empty() && other.block() == piece.block() && !piece.takes_cable());
-        let handled = piece.is_chained_light() || matches!(
-            piece.role,
-            Role::Led | Role::Switch | Role::Potentiometer | Role::Jumper | Role::TestPoint | Role::Sounder
-        );
+        let handled = piece.is_chained_light()
+            || matches!(
+                piece.role,
+                Role::Led | Role::Switch | Role::Potentiometer | Role::Jumper | Role::TestPoint | Role::Sounder
+            );
         let sensor = piece
             .part
             .is_some_and(|part| ["Sensor", "Display", "RF"].iter().any(|kind| part.library().starts_with(kind)));
@@ -150,6 +151,7 @@ body.block = self
             }
             Anchor::Free
                 if style.both_sides
+                    && piece.role != Role::Crystal
                     && !handled
                     && !sensor
                     && body.through.is_none()
@@ -206,12 +208,18 @@ body.block = self
         let is_light = |piece: &Piece| piece.is_new() && (piece.role == Role::Led || piece.is_chained_light());
         let lights = self.pieces.iter().positions(is_light).filter(|&piece| shapes[piece].body.anchor == Anchor::Free);
         let kinds = lights.into_group_map_by(|&piece| shapes[piece].body.kind).into_values();
-        let Some(lights) = kinds.filter(|lights| lights.len() >= LEAST_IN_RING).max_by_key(|lights| (lights.len(), lights[0])) else { return };
+        let Some(lights) =
+            kinds.filter(|lights| lights.len() >= LEAST_IN_RING).max_by_key(|lights| (lights.len(), lights[0]))
+        else {
+            return;
+        };
         let rim = |body: &Body| match body.anchor {
             _ if body.sides == Sides::Back && body.through.is_none() => 0.0,
             Anchor::Edge { facing: Some(facing), .. } => body.footing.size().dot(facing.outward()).abs() + 1.0,
-            Anchor::Edge { required: Some(_), .. } | Anchor::Hole { .. } => body.courtyard.size().x.min(body.courtyard.size().y) + 2.0,
-_ => 0.0,
+            Anchor::Edge { required: Some(_), .. } | Anchor::Hole { .. } => {
+                body.courtyard.size().x.min(body.courtyard.size().y) + 2.0
+            }
+            _ => 0.0,
         };
         let footing = shapes[lights[0]].body.footing.size();
         let across = footing.dot(footing).sqrt();
@@ -282,7 +290,11 @@ _ => 0.0,
         let from = |libraries: &'static [&str]| {
             all(&|piece| piece.part.is_some_and(|part| libraries.contains(&part.library())))
         };
-        let wholly = |isolated: bool| all(&|piece| piece.copper().filter_map(|pad| self.nets.get(&pad.net)).map(|net| net.isolated).dedup().eq([isolated]));
+        let wholly = |isolated: bool| {
+            all(&|piece| {
+                piece.copper().filter_map(|pad| self.nets.get(&pad.net)).map(|net| net.isolated).dedup().eq([isolated])
+            })
+        };
         between(&wholly(true), &wholly(false), 3.0, 4.0);
         let thermometers = from(&["Sensor_Temperature", "Sensor_Humidity"]);
         between(&thermometers, &all(&|piece| piece.role.is_regulator() || piece.role == Role::Charger), 8.0, 3.0);

@@ -130,7 +130,8 @@ impl Parts<'_> {
                 body.anchor = Anchor::Edge { facing, required: Some(Edge::Top), preferred: None };
             }
         }
-        let site = Site { least: mm2(1.0, 1.0), most: mm2(LONGEST_ROW, LONGEST_ROW), abreast: columns, ..Site::default() };
+        let site =
+            Site { least: mm2(1.0, 1.0), most: mm2(LONGEST_ROW, LONGEST_ROW), abreast: columns, ..Site::default() };
         let mut problem = self.problem(&units, site);
         let door = problem.bodies.len();
         let anchor = Anchor::Edge { facing: Some(Edge::Bottom), required: Some(Edge::Bottom), preferred: None };
@@ -221,9 +222,11 @@ impl Parts<'_> {
                 through: all(|body| body.through),
                 anchor: at_edge.map_or(Anchor::Free, |required| Anchor::Edge {
                     facing: Some(Edge::Top),
-                    required, preferred: None }),
+                    required,
+                    preferred: None,
+                }),
                 reads: mm2(if backwards { -1.0 } else { 1.0 }, 0.0),
-kind: self.shapes.len() + family[0][0],
+                kind: self.shapes.len() + family[0][0],
                 ..Body::default()
             };
             Unit { body, seats }

@@ -118,7 +118,7 @@ impl State<'_> {
     pub fn outline_cost(&self) -> f32 {
         let (width, height) = (self.size.x, self.size.y);
         if let copies @ 1.. = self.problem.site.abreast {
-            return 1.5 * (width * copies.min(3) as f32 + height) + 0.07 * width * height;
+            return 1.5 * (width * copies.min(6) as f32 + height) + 0.07 * width * height;
         }
         let slender = (width.max(height) - 1.8 * width.min(height)).max(0.0);
         1.5 * (width + height) + 0.07 * width * height + 0.7 * slender + 0.2 * (height - width).max(0.0)
@@ -205,12 +205,13 @@ impl State<'_> {
     /// What a body's place costs whatever the others do.
     fn standing(&self, body: usize, weights: Weights) -> f32 {
         let (shape, pose, placed) = (&self.problem.bodies[body], &self.poses[body], &self.placed[body]);
-        let mut sum = if pose.back && shape.sides == Sides::Either { ON_BACK + 0.5 * shape.courtyard.surface() } else { 0.0 };
-sum += BACKWARDS * f32::from(shape.reads.oriented(pose.turn, false).dot(mm2(1.0, 1.0)) < 0.0);
-let (spare, offset) = (self.problem.site.spare, pose.at - self.size * 0.5);
-if shape.anchor == Anchor::Free && shape.leader.is_none() {
-sum += 0.3 * spare * offset.track_length();
-}
+        let mut sum =
+            if pose.back && shape.sides == Sides::Either { ON_BACK + 0.5 * shape.courtyard.surface() } else { 0.0 };
+        sum += BACKWARDS * f32::from(shape.reads.oriented(pose.turn, false).dot(mm2(1.0, 1.0)) < 0.0);
+        let (spare, offset) = (self.problem.site.spare, pose.at - self.size * 0.5);
+        if shape.anchor == Anchor::Free && shape.leader.is_none() {
+            sum += 0.3 * spare * offset.track_length();
+        }
         sum += shape.block.map_or(0.0, |block| BLOCK * (pose.at - self.block_centres[block]).track_length());
         if let Some(label) = placed.label {
             let outside = label.excess(&self.board().grown(-0.4));
@@ -228,7 +229,8 @@ sum += 0.3 * spare * offset.track_length();
             let size = placed.courtyard.size();
             let (along, length, depth) =
                 if pose.edge.is_upright() { (offset.y, size.y, size.x) } else { (offset.x, size.x, size.y) };
-            sum += along.abs() * (1.0 + 2.0 * spare) * if facing.is_some() { 0.4 } else { 0.15 } + 2.0 * f32::from(along.abs() > 0.13);
+            sum += along.abs() * (1.0 + 2.0 * spare) * if facing.is_some() { 0.4 } else { 0.15 }
+                + 2.0 * f32::from(along.abs() > 0.13);
             sum += 8.0 * f32::from(preferred.is_some_and(|edge| edge != pose.edge));
             if facing.is_none() && depth > length {
                 sum += 2.0 + 0.4 * (depth - length) * (depth - length);

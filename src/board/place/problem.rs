@@ -45,8 +45,8 @@ pub struct Body {
     /// Bodies of one kind look best in a row.
     pub kind: usize,
     pub block: Option<usize>,
-/// The direction in which a row's references count up, which should be rightward or downward.
-pub reads: Mm2,
+    /// The direction in which a row's references count up, which should be rightward or downward.
+    pub reads: Mm2,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -63,8 +63,8 @@ pub enum Anchor {
     Free,
     /// Already on the board, at this point and unturned.
     Fixed(Mm2),
-/// At this point, turned as suits it.
-Pinned(Mm2),
+    /// At this point, turned as suits it.
+    Pinned(Mm2),
     Edge {
         /// The body's side that has to look outward.
         facing: Option<Edge>,
@@ -143,8 +143,8 @@ pub struct Site {
     /// How many copies of it will stand side by side, which makes its width count for more; 0 for a whole board.
     pub abreast: usize,
     /// From 0 to 2: how much larger it is than its parts need, and so how hard they are drawn to its middle.
-pub spare: f32,
-pub terrain: Option<Terrain>,
+    pub spare: f32,
+    pub terrain: Option<Terrain>,
 }
 
 /// Where a body is.

@@ -131,7 +131,7 @@ impl<'a> State<'a> {
         match shape.anchor {
             Anchor::Free => pose.at = pose.at.snapped(GRID),
             Anchor::Pinned(at) => pose.at = at,
-Anchor::Fixed(at) => (pose.at, pose.turn) = (at, 0),
+            Anchor::Fixed(at) => (pose.at, pose.turn) = (at, 0),
             Anchor::Hole { corner, pattern } => (pose.at, pose.turn) = (pattern.position(corner, self.size), 0),
             Anchor::Header { edge, spacing, shift } => {
                 let size = shape.courtyard.oriented(pose.turn, pose.back).size();

@@ -1,4 +1,4 @@
-"""An STM32 with a buck converter, eight analogue inputs, eight switched outputs and a row of lights: 120 parts."""
+"""An STM32 with a buck converter, eight analogue inputs, eight switched outputs and a row of lights."""
 from skidl import *
 
 v12, v3, gnd = Net("+12V"), Net("+3V3"), Net("GND")

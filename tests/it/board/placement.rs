@@ -65,7 +65,10 @@ async fn equal_channels_stand_in_an_even_row_with_labelled_terminals_and_insulat
 #[tokio::test]
 async fn lights_on_a_disc_form_a_ring_in_order() {
     let design = Design::of(&support::script("layout/ring.py")).await;
-    let (_, board) = design.with(json!({"outline": {"width_mm": 48, "height_mm": 48, "exact": true, "round": true}})).finished().await;
+    let (_, board) = design
+        .with(json!({"outline": {"width_mm": 48, "height_mm": 48, "exact": true, "round": true}}))
+        .finished()
+        .await;
     let centre = board.bounds().unwrap().centre();
     let first = part(&board, "D1").at - centre;
     for hour in 1..8 {
@@ -78,7 +81,9 @@ async fn lights_on_a_disc_form_a_ring_in_order() {
 async fn the_ground_pour_keeps_away_from_an_isolated_input() {
     let source = pipeline::assets::Assets::default().text("data/reference/isolated_input.py").unwrap();
     let (_, board) = Design::of(&source).await.finished().await;
-    let field = board.pads().filter(|(_, pad)| pad.net.starts_with("FIELD")).map(|(_, pad)| &pad.shapes[0]).collect_vec();
+    let field = board.pads().filter(|(_, pad)| pad.net.starts_with("FIELD")).map(|(_, pad)| pad).collect_vec();
     assert!(field.len() >= 4);
-    assert!(board.pours().flat_map(|zone| &zone.fills).all(|(_, fill)| field.iter().all(|pad| pad.gap(fill).mm() > 0.7)));
+    for (layer, fill) in board.pours().flat_map(|zone| &zone.fills) {
+        assert!(field.iter().filter(|pad| pad.layers.meets(*layer)).all(|pad| pad.shapes[0].gap(fill).mm() > 1.45));
+    }
 }
