@@ -155,8 +155,12 @@ pub(super) fn capability(
             stressed.extend(chip.map(|chip| (chip, amps)));
             break net;
         };
-        let lowest =
-            supplies.iter().find(|supply| supply.net == analysis.name(converter.input)).map(|supply| supply.min);
+        // A switcher draws most at the bottom of its supply's range, less what a diode on the way drops.
+        let lowest = way_back(analysis, converter.input, is_supply).and_then(|(_, net)| {
+            let supply = supplies.iter().find(|supply| supply.net == analysis.name(net))?;
+            let ends = analysis.volts(net).zip(analysis.volts(converter.input));
+            Some(Volts(supply.min.0 - ends.map_or(0.0, |(given, left)| given.nominal.0 - left.nominal.0)))
+        });
         let lowest = lowest.or(analysis.volts(converter.input).map(|voltage| voltage.min));
         let step = analysis
             .volts(net)
