@@ -27,7 +27,8 @@ You stand in for a model. This file holds all that you need.
 1. Write one JSON object that follows the schema to a file, and nothing else. Every property is required; \
 write `null` only where the schema allows it.
 2. Run `pipeline resume DIR --answer FILE`, where DIR is the run's folder. An answer that does not fit is \
-turned down with the reason, and you can try again. Exit code 5 means that a request is waiting.
+turned down with the reason, and you can try again. Exit code 5 means that another request is waiting. \
+Any other ends the run: 0 is done, 1 a failed design, 3 a failed environment, and 4 a refusal that stands.
 ",
         instructions.trim(),
         fenced("text", input.trim_end()),

@@ -150,11 +150,8 @@ impl Proof {
 impl From<Proof> for Error {
     fn from(Proof { refusal, steps }: Proof) -> Self {
         let arithmetic = steps.iter().map(|step| format!("  {step}\n")).join("");
-        let finding = |step: &Evaluated| {
-            Finding::error("cannot-be-met", step.to_string())
-                .subject(&step.calculation.name)
-                .fix(&refusal.counter_proposal)
-        };
+        let finding =
+            |step: &Evaluated| Finding::error("cannot-be-met", step.to_string()).subject(&step.calculation.name);
         Self::Refused {
             message: format!(
                 "This cannot be met. {}\n{arithmetic}What can be met: {}",
