@@ -55,8 +55,13 @@ impl Finished {
             Finding::warning("check-incomplete", message).subject(kind)
         });
         let narrowed = self.routed.narrowed.iter().map(|Narrowed { net, length_mm, width_mm, class_width_mm }| {
-            let message = format!("net {net} fitted only with {length_mm:.1} mm of track as narrow as {width_mm} mm, where its class asks for {class_width_mm} mm");
-            Finding::warning("track-narrowed", message).nets([net]).fix("check that it carries the net's current, or make more room")
+            let message = format!(
+                "net {net} fitted only with {length_mm:.1} mm of track as narrow as {width_mm} mm, \
+                 where its class asks for {class_width_mm} mm"
+            );
+            Finding::warning("track-narrowed", message)
+                .nets([net])
+                .fix("check that it carries the net's current, or make more room")
         });
         let unread = self.routed.unread_rules.iter().map(|rule| {
             let message = format!("the router does not follow all of the custom rule \"{rule}\"; KiCad's check does");

@@ -87,7 +87,7 @@ impl Guide {
         (index, column as f32, row as f32)
     }
 
-    /// Searches from `targets` until the way to one of `sources` is known. Returns its cost, unless it is over `budget`.
+    /// Searches from `targets` until the way to one of `sources` is known. Returns its cost, if within `budget`.
     pub fn prepare(
         &mut self,
         costs: &Costs,

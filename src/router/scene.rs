@@ -267,8 +267,8 @@ fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
     all
 }
 
-/// The one net whose pads an opening in the mask bares, empty if it bares none. `None` if it lies over several, for then
-/// it is meant to, as over an edge connector.
+/// The one net whose pads an opening in the mask bares, empty if it bares none. `None` if it lies over several,
+/// for then it is meant to, as over an edge connector.
 fn exposed_net<'a>(board: &'a Board, opening: &Shape, side: Layers) -> Option<&'a str> {
     let bounds = opening.bounds();
     let under =
