@@ -10,6 +10,8 @@ use include_dir::{Dir, include_dir};
 use crate::{Error, Result, files};
 
 pub const GRAPH_FILE: &str = "pipeline.toml";
+pub const CHANGE_FILE: &str = "change.toml";
+const CHANGE_GRAPH: &str = include_str!("../change.toml");
 const GRAPH: &str = include_str!("../pipeline.toml");
 const MAX_BYTES: u64 = 1 << 20;
 static FOLDERS: [(&str, Dir); 4] = [
@@ -100,6 +102,7 @@ fn top_folder(name: &str) -> Option<&'static Dir<'static>> {
 fn built_in(path: &str) -> Option<&'static str> {
     match path.split_once('/') {
         Some((top, rest)) => top_folder(top)?.get_file(rest)?.contents_utf8(),
+        None if path == CHANGE_FILE => Some(CHANGE_GRAPH),
         None => (path == GRAPH_FILE).then_some(GRAPH),
     }
 }

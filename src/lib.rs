@@ -16,6 +16,7 @@ pub mod fab;
 pub mod files;
 pub mod firmware;
 pub mod geometry;
+mod git;
 pub mod graph;
 pub mod kicad;
 pub mod knowledge;

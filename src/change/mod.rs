@@ -1,11 +1,27 @@
-//! Changes to existing projects.
+//! `pipeline do`: a request in plain words becomes a verified change to an existing project.
 
-use std::path::PathBuf;
+pub mod decisions;
+mod finish;
+mod proposal;
+pub mod values;
 
+use std::path::{Path, PathBuf};
+
+pub use proposal::{Proposal, one_line};
+use values::{Given, Snapshot};
+
+use crate::assets::CHANGE_FILE;
 use crate::model::Spec;
 use crate::outcome::Outcome;
+use crate::project::Project;
+use crate::project::edit::publish::{self, CHANGES};
+use crate::record::{Record, Reuse, Trace};
+use crate::run::{self, Launch};
 use crate::session::Services;
+use crate::stages::into_ports;
 use crate::{Error, Result};
+
+const MAX_REQUEST_BYTES: usize = 16 << 10;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -18,6 +34,51 @@ pub struct Options {
 }
 
 /// Takes a request in plain words through the change graph.
-pub async fn run(_services: &Services, _request: &str, _options: &Options) -> Result<Outcome> {
-    Err(Error::Input("`pipeline do` is not built yet".into()))
+pub async fn run(services: &Services, request: &str, options: &Options) -> Result<Outcome> {
+    let request = request.trim().to_owned();
+    if request.is_empty() || request.len() > MAX_REQUEST_BYTES {
+        return Err(Error::Input(format!("say what is to change, in at most {} KiB", MAX_REQUEST_BYTES / 1024)));
+    }
+    let project = Project::load(&options.project)?;
+    if !options.dry_run {
+        publish::ensure_closed(&project)?;
+    }
+    let launch = Launch::new(services, services.settings.assets(), CHANGE_FILE, None)?;
+    let launch = launch.with_model(options.model.clone(), options.max_cost)?;
+    if launch.is_recorded() {
+        return Err(Error::Input("recordings hold the answers to briefs; a change needs another model".into()));
+    }
+    launch.prepare().await?;
+    let record = Record::open(&project.folder.join(CHANGES))?;
+    // The same request on the same files gets the same answers, so a change is the one that its dry run showed.
+    let gave_up = record.trace().ok().and_then(|earlier| earlier.end).is_some_and(|end| matches!(end.exit_code, 1 | 4));
+    let given =
+        Given { request, project: Snapshot { name: project.name, files: project.files }, dry_run: options.dry_run };
+    let manifest =
+        launch.manifest(&record, &into_ports(given), if gave_up { Reuse::Tools } else { Reuse::Unchanged })?;
+    finish::finish(launch.perform(record, manifest, false).await?).await
+}
+
+/// Whether what was last done in `folder` is a change, and not a run.
+pub fn is_latest(folder: &Path) -> bool {
+    Record::written(&folder.join(CHANGES)) > Record::written(folder)
+}
+
+/// Goes on with the change to the project in `folder`.
+pub async fn resume(
+    services: &Services,
+    folder: &Path,
+    answer: Option<String>,
+    options: &run::Options,
+) -> Result<Outcome> {
+    publish::recover(folder)?;
+    let record = folder.join(CHANGES);
+    if Trace::read(&record)?.end.is_some_and(|end| matches!(end.exit_code, 0 | 1 | 4)) {
+        return Err(Error::Input(format!(
+            "the last change to {} has ended; `pipeline do` starts another",
+            folder.display()
+        )));
+    }
+    let options = run::Options { until: None, ..options.clone() };
+    finish::finish(run::take_up(services, &record, answer, &options).await?).await
 }

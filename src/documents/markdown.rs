@@ -9,7 +9,7 @@ pub(super) fn squeeze(text: &str) -> String {
 }
 
 /// Text that renders as itself, in a paragraph, a list or a table cell.
-pub(super) fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     let letters: Vec<char> = squeeze(text).chars().collect();
     let mut out = String::with_capacity(text.len());
     for (at, &letter) in letters.iter().enumerate() {

@@ -7,6 +7,7 @@ mod overview;
 mod pinout;
 mod regions;
 
+pub(crate) use markdown::escape;
 pub use regions::{has_regions, merge};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

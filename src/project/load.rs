@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use walkdir::WalkDir;
 
+use super::edit::publish;
 use super::{Project, discover};
 use crate::files::{self, Files};
 use crate::kicad::cli::hierarchy::{project_settings, resolve, top_level};
@@ -28,12 +29,14 @@ impl Project {
     /// The project at `path`, which is its folder or one of its files; of several, the main one.
     pub fn load(path: &Path) -> Result<Self> {
         let found = discover::find(path)?;
+        publish::recover(&found.folder)?;
         Self::read(&found.folder, &found.names[0], found.names[0] == found.main)
     }
 
     /// Every project at `path`, the main one first. Only that has the folder's docs, requirements and script.
     pub fn load_all(path: &Path) -> Result<Vec<Self>> {
         let found = discover::find(path)?;
+        publish::recover(&found.folder)?;
         found.names.iter().map(|name| Self::read(&found.folder, name, *name == found.main)).collect()
     }
 

@@ -85,6 +85,11 @@ impl Record {
         project.join(FOLDER).join(JOURNAL).is_file()
     }
 
+    /// When the record in `project` was last added to, if there is one.
+    pub fn written(project: &Path) -> Option<std::time::SystemTime> {
+        project.join(FOLDER).join(JOURNAL).metadata().ok()?.modified().ok()
+    }
+
     /// Opens the record in `project`, or starts one.
     pub fn open(project: &Path) -> Result<Self> {
         let folder = project.join(FOLDER);

@@ -1,7 +1,6 @@
 //! A run from end to end: `run`, `build`, `resume` and `replay`, for the terminal, batches and MCP alike.
 
 mod finish;
-mod git;
 mod host;
 mod inputs;
 mod launch;
@@ -23,7 +22,7 @@ use crate::record::{Call, Entry, Record, Reuse, Trace};
 use crate::session::{BRIEF_FILE, Services};
 use crate::stages::into_ports;
 use crate::stages::values::{Brief, Given};
-use crate::{Error, Result, files};
+use crate::{Error, Result, change, files};
 
 const MAX_ANSWER_BYTES: u64 = 4 << 20;
 
@@ -74,7 +73,8 @@ async fn start(services: &Services, source: &Path, project: &Path, given: Given,
     finish::finish(launch.perform(record, manifest, false).await?, options.force).await
 }
 
-/// Goes on from the record. `answer` is the file that answers a waiting `handoff` request.
+/// Goes on with the run or the change that was last at work in `project`.
+/// `answer` is the file that answers a waiting `handoff` request.
 pub async fn resume(services: &Services, project: &Path, answer: Option<&Path>, options: &Options) -> Result<Outcome> {
     let answer = answer.map(|path| files::read_text(path, MAX_ANSWER_BYTES)).transpose()?;
     resume_with(services, project, answer, options).await
@@ -86,6 +86,9 @@ pub async fn resume_with(
     answer: Option<String>,
     options: &Options,
 ) -> Result<Outcome> {
+    if change::is_latest(project) {
+        return change::resume(services, project, answer, options).await;
+    }
     finish::finish(take_up(services, project, answer, options).await?, options.force).await
 }
 

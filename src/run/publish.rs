@@ -6,10 +6,10 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::git::Repository;
 use super::ledger::{Generated, Ledger, fingerprint};
 use crate::circuit::Finding;
 use crate::files::{self, Files};
+use crate::git::Repository;
 use crate::record::FOLDER;
 use crate::requirements::{self, RequirementsFile};
 use crate::{Error, Result, documents, firmware};

@@ -15,7 +15,7 @@ mod flags;
 mod grow;
 mod hierarchy;
 mod lanes;
-mod naming;
+pub(crate) mod naming;
 mod pages;
 mod pick;
 mod place;

@@ -84,15 +84,7 @@ impl Survey {
     }
 
     fn add_symbol(&mut self, node: &Node, symbol: &Symbol, owner: usize) {
-        let Some((at, angle)) = place(node) else { return };
-        let mirror = match node.value("mirror").as_deref() {
-            Some("x") => Mirror::X,
-            Some("y") => Mirror::Y,
-            _ => Mirror::None,
-        };
-        let pose = Pose { at, angle: angle.angle(), mirror };
-        let count = |head| node.child(head).and_then(|child| child.number(0)).map(|number| number as u32);
-        let (unit, style) = (count("unit").unwrap_or(1), count("body_style").or(count("convert")).unwrap_or(1));
+        let Some((pose, unit, style)) = stance(node) else { return };
         let reference = node.property("Reference").unwrap_or_default().into_owned();
         let visible = || symbol.unit_pins(unit, style).filter(|pin| !pin.hidden && !symbol.power);
         let body = extent::body(symbol, unit, style).into_iter().map(|rect| pose.rect(rect));
@@ -121,7 +113,21 @@ impl Survey {
     }
 }
 
-fn place(node: &Node) -> Option<(Point, Dir)> {
+/// The pose, unit and body style of a symbol on a sheet.
+pub fn stance(symbol: &Node) -> Option<(Pose, u32, u32)> {
+    let (at, angle) = place(symbol)?;
+    let mirror = match symbol.value("mirror").as_deref() {
+        Some("x") => Mirror::X,
+        Some("y") => Mirror::Y,
+        _ => Mirror::None,
+    };
+    let count = |head| symbol.child(head).and_then(|child| child.number(0)).map(|number| number as u32);
+    let (unit, style) = (count("unit").unwrap_or(1), count("body_style").or(count("convert")).unwrap_or(1));
+    Some((Pose { at, angle: angle.angle(), mirror }, unit, style))
+}
+
+/// An item's `(at ...)`.
+pub fn place(node: &Node) -> Option<(Point, Dir)> {
     let at = node.child("at")?;
     Some((at.point()?, Dir::from_angle(at.number(2).unwrap_or_default().rem_euclid(360.0) as u16)))
 }

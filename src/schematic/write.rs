@@ -146,6 +146,18 @@ pub fn global_label(sheet: &str, name: &str, at: Point, runs: Dir, size: Nm, sha
     )
 }
 
+/// A label that holds on its own sheet only. It stands on its wire.
+pub fn label(sheet: &str, name: &str, at: Point, runs: Dir) -> String {
+    let effects = effects(SIZE, "", &justify(runs).replace(')', " bottom)"));
+    format!("(label {} (at {} {}) {effects} {})", Quoted(name), xy(at), runs.angle(), uuid(sheet, "label", &xy(at)))
+}
+
+/// `shape` is KiCad's word, as the sheet's pin has it.
+pub fn hierarchical_label(sheet: &str, name: &str, at: Point, runs: Dir, shape: &str) -> String {
+    let (effects, uuid) = (effects(SIZE, "", justify(runs)), uuid(sheet, "label", &xy(at)));
+    format!("(hierarchical_label {} (shape {shape}) (at {} {}) {effects} {uuid})", Quoted(name), xy(at), runs.angle())
+}
+
 /// One line that starts at `at`.
 pub fn text(sheet: &str, line: &str, at: Point, size: Nm, bold: bool) -> String {
     let effects = effects(size, if bold { " (bold yes)" } else { "" }, justify(Dir::Right));

@@ -1,6 +1,7 @@
 //! One file per kind of stage, and the registry through which the graph finds them.
 
 mod agent;
+mod change;
 mod command;
 mod docs;
 mod electrical;
@@ -30,13 +31,15 @@ use itertools::Itertools;
 pub use stage::{Context, Kind, Stage, into_object, into_ports};
 
 use crate::Result;
-use crate::assets::Assets;
+use crate::assets::{Assets, CHANGE_FILE};
 use crate::graph::{self, Graph, Kinds, Node, Port, Signature, StageSpec};
 
 const KINDS: &[(&str, &dyn Kind)] = &[
     ("agent", &agent::UserAgent),
+    ("apply", &change::apply::Apply),
     ("command", &command::Command),
     ("docs", &docs::Docs),
+    ("edit", &change::edit::Editing),
     ("electrical", &electrical::Electrical),
     ("erc", &erc::Erc),
     ("fab", &fab::Fab),
@@ -47,12 +50,15 @@ const KINDS: &[(&str, &dyn Kind)] = &[
     ("layout", &layout::Layout),
     ("plan", &plan::Planning),
     ("plan_edit", &plan_edit::PlanEdit),
+    ("propose", &change::propose::Propose),
     ("report", &report::Report),
     ("review", &review::Review),
     ("runtime", &runtime::Runtime),
     ("schematic", &schematic::Schematic),
     ("select_parts", &select_parts::SelectParts),
+    ("survey", &change::survey::Survey),
     ("validate", &validate::Validate),
+    ("vet", &change::vet::Vet),
 ];
 
 fn kind_named(name: &str, spec: &StageSpec) -> Result<&'static dyn Kind, String> {
@@ -72,7 +78,8 @@ pub fn agents_of(assets: &Assets, node: &Node) -> Result<Vec<crate::agent::Agent
     kind_of(node).map_or(Ok(Vec::new()), |kind| stage::agents(assets, &node.spec, &kind.slots(&node.spec)))
 }
 
-struct Registry<'a>(&'a Assets);
+/// With the schema of what the command is given.
+struct Registry<'a>(&'a Assets, schemars::Schema);
 
 impl Kinds for Registry<'_> {
     fn signature(&self, name: &str, spec: &StageSpec) -> Result<Signature, String> {
@@ -80,11 +87,15 @@ impl Kinds for Registry<'_> {
     }
 
     fn run_ports(&self) -> BTreeMap<String, Port> {
-        graph::ports_of(schemars::schema_for!(values::Given).as_value())
+        graph::ports_of(self.1.as_value())
     }
 }
 
 /// Reads a graph file with its agents and prompts, and checks them all.
 pub fn load_graph(assets: &Assets, file: &str) -> Result<Graph> {
-    graph::load(file, &assets.text(file)?, &Registry(assets))
+    let given = match file {
+        CHANGE_FILE => schemars::schema_for!(crate::change::values::Given),
+        _ => schemars::schema_for!(values::Given),
+    };
+    graph::load(file, &assets.text(file)?, &Registry(assets, given))
 }

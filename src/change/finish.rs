@@ -1,0 +1,103 @@
+//! After the graph: publish the change or show it, record the end, and say what happened.
+
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+
+use super::values::{Applied, REQUIREMENT_FAILED, Snapshot, State, folder_of, newly};
+use super::{Proposal, one_line};
+use crate::circuit::Finding;
+use crate::graph::{RUN, Scope};
+use crate::outcome::Outcome;
+use crate::project::edit::publish::{Intent, backup_path};
+use crate::project::{Baseline, Project};
+use crate::run::Performed;
+use crate::{Error, Result};
+
+/// The loop whose outputs are published.
+const LOOP: &str = "change";
+
+pub async fn finish(performed: Performed) -> Result<Outcome> {
+    let outcome = conclude(&performed).unwrap_or_else(Outcome::from);
+    let outcome = performed.end(outcome).map(|outcome| outcome.with("out", folder_of(&performed.session.record)));
+    performed.session.close().await;
+    outcome
+}
+
+fn output<T: DeserializeOwned>(scope: &Scope, stage: &str, port: &str) -> Result<T> {
+    let value = scope.get(stage, port).and_then(|value| T::deserialize(&**value).ok());
+    value.ok_or_else(|| Error::Input(format!("the graph of a change must give `{stage}.{port}`")))
+}
+
+fn unfinished(error: &Error, resume: &str) -> Outcome {
+    let broken = error.findings().iter().filter(|finding| finding.code == REQUIREMENT_FAILED).cloned().collect_vec();
+    let text = match error {
+        Error::Waiting { request } => format!("Answer {}, then run `{resume} --answer FILE`.", request.display()),
+        Error::Environment(_) | Error::Quota(_) => format!("{error}\nNothing is lost: `{resume}` goes on from here."),
+        Error::Failed { .. } if !broken.is_empty() => {
+            let message = "Refused: the change would break a requirement.".into();
+            return unfinished(&Error::Refused { message, findings: broken }, resume);
+        }
+        Error::Failed { .. } => format!("Failed: {error}. The project is unchanged."),
+        Error::Refused { .. } => format!("{error}\nThe project is unchanged."),
+        Error::Input(_) => error.to_string(),
+    };
+    Outcome { text, ..error.clone().into() }
+}
+
+fn conclude(Performed { session, ending, .. }: &Performed) -> Result<Outcome> {
+    if let Some(error) = &ending.stopped {
+        return Ok(unfinished(error, &format!("pipeline resume {}", folder_of(&session.record).display())));
+    }
+    let scope = &ending.scope;
+    let project = output::<Snapshot>(scope, RUN, "project")?.open(&session.record);
+    let (request, dry_run): (String, bool) = (output(scope, RUN, "request")?, output(scope, RUN, "dry_run")?);
+    let proposal: Proposal = output(scope, LOOP, "proposal")?;
+    let Applied { mut files, difference, found } = output(scope, LOOP, "applied")?;
+    let baseline = followed_baseline(&project, output::<State>(scope, "survey", "state")?.known, found)?;
+    baseline.into_iter().for_each(|text| files.insert(Baseline::FILE_NAME, text));
+
+    let account = format!("{}\n\n{}\n\n{}", one_line(&proposal.title), proposal.why.trim(), difference.join("\n"));
+    let (paths, mut findings) = (files.0.keys().cloned().collect_vec(), scope.findings(LOOP)?);
+    let unified = |(path, new): (&str, &[u8])| {
+        let (old, new) = (project.files.text(path).unwrap_or_default(), String::from_utf8_lossy(new));
+        similar::TextDiff::from_lines(old, &*new).unified_diff().header(path, path).to_string()
+    };
+    let diff = dry_run.then(|| files.iter().filter(|(path, _)| !path.ends_with(".kicad_pcb")).map(unified).join(""));
+    let mut commit = None;
+    let last = if dry_run {
+        format!("This would change {}. Nothing was written.", paths.join(", "))
+    } else {
+        let message = format!("{account}\n\nRequest: {}", one_line(&request)).replace('\0', "");
+        // A kill after the last file leaves nothing but the end of the record to write.
+        if files.iter().any(|(path, new)| std::fs::read(project.folder.join(path)).ok().as_deref() != Some(new)) {
+            commit = Intent::new(&project, files, message)?.carry_out(&project.folder)?;
+        }
+        if project.folder.join("fab").is_dir() {
+            let stale = Finding::warning("fab-outdated", "the files in fab/ are those of the board before this change");
+            findings.push(stale.fix("run `pipeline export fab` before you order"));
+        }
+        match &commit {
+            Some(commit) => format!("Changed {}, in commit {commit}.", paths.join(", ")),
+            None => format!(
+                "Changed {}. The old files are in {}.",
+                paths.join(", "),
+                backup_path(&project.folder).display()
+            ),
+        }
+    };
+    let outcome =
+        Outcome::judged(format!("{account}\n\n{last}"), findings.into_iter().unique_by(Finding::identity).collect());
+    let outcome = outcome.with("proposal", &proposal).with("difference", difference).with("changed", paths);
+    Ok(outcome.with("dry_run", dry_run).with("diff", diff).with("commit", commit))
+}
+
+/// The project's baseline, if findings that it covers now have other nets' names in their identities.
+fn followed_baseline(project: &Project, known: Vec<Finding>, found: Vec<Finding>) -> Result<Option<String>> {
+    let Some(mut baseline) = Baseline::read(&project.folder)? else { return Ok(None) };
+    let (_, carried) = newly(&baseline.compare(&project.name, known).known, found);
+    if baseline.compare(&project.name, carried.clone()).new.is_empty() {
+        return Ok(None);
+    }
+    baseline.record(&project.name, &carried);
+    Ok(Some(baseline.to_toml()))
+}

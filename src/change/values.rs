@@ -1,0 +1,87 @@
+//! The values that pass between the stages of a change.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Proposal;
+use crate::circuit::{Circuit, Finding};
+use crate::files::Files;
+use crate::kicad::library::Library;
+use crate::project::Project;
+use crate::project::edit::Target;
+use crate::project::edit::publish::CHANGES;
+use crate::record::Record;
+
+pub const REQUIREMENT_FAILED: &str = "requirement-failed";
+
+/// The ports of `run`: what the command was given.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Given {
+    pub request: String,
+    pub project: Snapshot,
+    pub dry_run: bool,
+}
+
+/// The project as it was when the request was made.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Snapshot {
+    pub name: String,
+    pub files: Files,
+}
+
+impl Snapshot {
+    /// `record` is that of the project's changes.
+    pub fn open(self, record: &Record) -> Project {
+        Project { folder: folder_of(record), name: self.name, files: self.files }
+    }
+}
+
+pub fn folder_of(record: &Record) -> PathBuf {
+    record.project().ancestors().nth(Path::new(CHANGES).iter().count()).unwrap_or(Path::new(".")).to_owned()
+}
+
+/// What is known of the project before the change.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct State {
+    pub circuit: Circuit,
+    /// All that `check` finds.
+    pub known: Vec<Finding>,
+    /// The groups of parts that are one symbol on a repeated sheet.
+    pub twins: Vec<Vec<String>>,
+}
+
+/// A proposal that has passed, with the circuit that it gives.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Approved {
+    pub proposal: Proposal,
+    pub target: Target,
+    /// The symbols and footprints that it names.
+    pub library: Library,
+}
+
+/// A change that has been made to a copy of the project, and checked there.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Applied {
+    /// Those that differ.
+    pub files: Files,
+    pub difference: Vec<String>,
+    /// All that `check` finds now.
+    pub found: Vec<Finding>,
+}
+
+/// Parts `found` into what is new and what is `known`. A change renames nets, so those tell findings apart only where
+/// nothing else does; a requirement that fails by other figures than before counts as new.
+pub fn newly(known: &[Finding], found: Vec<Finding>) -> (Vec<Finding>, Vec<Finding>) {
+    let key = |finding: &Finding| {
+        let nets = if finding.refs.is_empty() && finding.subject.is_none() { finding.nets.clone() } else { Vec::new() };
+        let figures = (finding.code == REQUIREMENT_FAILED).then(|| finding.message.clone());
+        (finding.severity, Finding { nets, ..finding.clone() }.identity(), figures)
+    };
+    let mut left = known.iter().map(key).counts();
+    found
+        .into_iter()
+        .partition(|finding| left.get_mut(&key(finding)).filter(|count| **count > 0).map(|count| *count -= 1).is_none())
+}
