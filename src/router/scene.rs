@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::copper::{self, Piece, Source};
-use super::obstacle::{Gauge, Kind, NetId, Obstacle, Obstacles};
+use super::obstacle::{Gauge, Kind, NetId, Obstacle, Obstacles, TOLERANCE};
 use crate::geometry::{Nm, Point, Rect};
 use crate::kicad::board::{Board, Footprint, Layers, NetRules, Pad, PadKind, Rules, Shape, Zone};
 use crate::{Error, Result};
@@ -202,7 +202,9 @@ fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
     let copper = |net: &str| Kind::Copper { clearance: rules.net(net).clearance };
     let hole =
         |clearance: Nm| Kind::Hole { clearance: clearance.max(rules.hole_clearance), to_hole: rules.hole_to_hole };
-    let opening = |margin: Nm| Kind::Area { margin: margin + rules.mask_to_copper + HAIR, tracks: true, vias: true };
+    // KiCad forgives no rounding at the solder mask, but a track that fits exactly must still pass.
+    let opening =
+        |margin: Nm| Kind::Area { margin: margin + rules.mask_to_copper + TOLERANCE, tracks: true, vias: true };
     for (footprint, pad) in board.pads() {
         let clearance = pad.clearance.map_or(rules.net(&pad.net).clearance, |own| own.max(rules.min_clearance));
         let kind = Kind::Pad { clearance, overrides: pad.clearance.is_some(), takes_vias: is_exposed(footprint, pad) };

@@ -2,16 +2,18 @@
 
 use itertools::Itertools;
 
-use super::obstacle::{NetId, Obstacles, Wire};
+use super::obstacle::{Gauge, Kind, NetId, Obstacle, Obstacles, Wire};
 use super::scene::{Scene, is_exposed};
 use crate::geometry::{Nm, Point, Rect};
 use crate::kicad::board::shape::encloses;
-use crate::kicad::board::{Layers, Pad, PadKind, Zone};
+use crate::kicad::board::{Footprint, Layers, Pad, PadKind, Zone};
 
 const SPREAD: Nm = Nm::from_mm(5.0);
 const IN_EXPOSED_PAD: Nm = Nm::from_mm(1.1);
 /// A pad with a via of its net this close to its edge needs no other.
 const NEAR_PAD: Nm = Nm::from_mm(1.3);
+/// Added to the least gap between a via and a pad of its net, for a dam of solder mask.
+const ELBOW_ROOM: Nm = Nm::from_mm(0.15);
 
 struct Stitcher<'a> {
     scene: &'a Scene<'a>,
@@ -19,6 +21,8 @@ struct Stitcher<'a> {
     net: NetId,
     zones: Vec<&'a Zone>,
     outline: &'a [(Point, Point)],
+    /// The small surface parts, under which a via could lift the part or bridge its pads.
+    chips: &'a [Rect],
     /// All of the net's vias.
     vias: Vec<Point>,
     added: Vec<Wire>,
@@ -28,13 +32,23 @@ struct Stitcher<'a> {
 pub fn stitch(scene: &Scene, wires: &[Wire], obstacles: &mut Obstacles) -> Vec<Wire> {
     let (board, mut added) = (scene.board, Vec::new());
     let outline: Vec<_> = board.edges().collect();
+    let is_chip = |footprint: &&Footprint| {
+        footprint.pads.len() <= 3 && footprint.pads.iter().all(|pad| pad.kind == PadKind::Surface)
+    };
+    let chips = board
+        .footprints
+        .iter()
+        .filter(is_chip)
+        .filter_map(|chip| chip.pads.iter().map(Pad::bounds).reduce(Rect::union));
+    let chips: Vec<_> = chips.collect();
     for name in board.pours().map(|zone| zone.net.as_str()).unique() {
         let net = scene.id(name);
         let old = board.vias.iter().filter(|via| via.net == name).map(|via| via.at);
         let vias =
             old.chain(wires.iter().filter(|wire| wire.net == net && wire.is_via()).map(|via| via.start)).collect();
         let zones = board.pours().filter(|zone| zone.net == name).collect();
-        let mut stitcher = Stitcher { scene, obstacles, net, zones, outline: &outline, vias, added: Vec::new() };
+        let mut stitcher =
+            Stitcher { scene, obstacles, net, zones, outline: &outline, chips: &chips, vias, added: Vec::new() };
         for (footprint, pad) in board.pads().filter(|(_, pad)| pad.net == name && pad.kind == PadKind::Surface) {
             if is_exposed(footprint, pad) { stitcher.drill(pad) } else { stitcher.fan_out(pad) }
         }
@@ -60,7 +74,11 @@ impl Stitcher<'_> {
     /// Adds a via, and the track to it, if they fit and the via reaches a pour on a layer other than `from`.
     fn add(&mut self, at: Point, from: Layers, track: Option<Wire>) -> bool {
         let via = Wire::via(self.net, at, self.scene.net(self.net).via);
+        let roomy = Wire { gauge: Gauge { width: via.gauge.width + ELBOW_ROOM * 2, ..via.gauge }, ..via };
+        let on_pad = |(other, _): (&Obstacle, Nm)| other.net == self.net && matches!(other.kind, Kind::Pad { .. });
         let fits = self.obstacles.allow(via)
+            && !self.obstacles.hits(roomy).any(on_pad)
+            && !self.chips.iter().any(|chip| chip.contains(at))
             && track.is_none_or(|track| self.obstacles.allow(track))
             && (self.poured(at) | from).each().count() > 1
             && encloses(self.outline.iter().copied(), at);
@@ -90,10 +108,7 @@ impl Stitcher<'_> {
             return;
         }
         let (net, layers) = (self.scene.net(self.net), pad.layers.each().next().unwrap_or_default());
-        let gauge = super::obstacle::Gauge {
-            width: net.track.width.min(pad.size.x).min(pad.size.y).max(net.neck.width),
-            ..net.track
-        };
+        let gauge = Gauge { width: net.track.width.min(pad.size.x).min(pad.size.y).max(net.neck.width), ..net.track };
         let step = Nm::from_mm(0.1);
         let spots =
             (1..=(pad.size.x.max(pad.size.y) / 2 + NEAR_PAD).0 / step.0).cartesian_product([0, 2, 4, 6, 1, 3, 5, 7]);
