@@ -9,11 +9,13 @@ use super::place::plane::{Area, Mm2};
 use super::profile::Profile;
 use super::stamp::{VERSION, tidy, uuid};
 use crate::geometry::{Nm, Point, Rect};
-use crate::kicad::board::Footprint;
+use crate::kicad::board::{Footprint, Layers, Pad};
 use crate::kicad::sexpr::Quoted;
 
 const CORNER_RADIUS: Nm = Nm::from_mm(1.5);
 const THICKNESS: Nm = Nm::from_mm(1.6);
+/// In square millimetres; a SOT-223's tab has 7.6.
+const LEAST_TAB: f32 = 5.0;
 const OUNCE: f64 = 0.035;
 const OTHER_LAYERS: &str = r#"(9 "F.Adhes" user "F.Adhesive") (11 "B.Adhes" user "B.Adhesive") (13 "F.Paste" user)
     (15 "B.Paste" user) (5 "F.SilkS" user "F.Silkscreen") (7 "B.SilkS" user "B.Silkscreen") (1 "F.Mask" user) (3 "B.Mask" user)
@@ -42,6 +44,11 @@ pub fn corner(size: Mm2) -> Mm2 {
 
 fn xy(head: &str, point: Point) -> String {
     format!("({head} {} {})", point.x, point.y)
+}
+
+fn polygon(Rect { min, max }: Rect) -> String {
+    let corners = [min, Point::new(max.x, min.y), max, Point::new(min.x, max.y)];
+    format!("(polygon (pts {}))", corners.map(|corner| xy("xy", corner)).join(" "))
 }
 
 impl Blank<'_> {
@@ -164,26 +171,49 @@ impl Blank<'_> {
             }
         }
         for (priority, &(net, area)) in areas.iter().enumerate() {
-            zones.extend(["F.Cu", "B.Cu"].iter().chain(inner).map(|layer| self.zone(net, layer, area, priority)));
+            zones
+                .extend(["F.Cu", "B.Cu"].iter().chain(inner).map(|layer| self.zone(net, layer, area, priority, false)));
+        }
+        // Heat leaves a power package by its tab, which thermal spokes would choke.
+        for land in lands.iter().filter(|land| land.id.starts_with("Package_TO_SOT_SMD:")) {
+            let is_tab = |pad: &&Pad| {
+                pad.net == main && pad.layers != Layers::NONE && Area::from(pad.bounds()).surface() > LEAST_TAB
+            };
+            for tab in land.pads.iter().filter(is_tab) {
+                let (layer, priority) = (if land.back { "B.Cu" } else { "F.Cu" }, areas.len() + zones.len());
+                zones.push(self.zone(main, layer, tab.bounds().grown(Nm::from_mm(0.6)), priority, true));
+            }
+        }
+        // A footprint's own clearance overrules the net class's, and would let the pour come up to an insulated pad.
+        for pad in lands.iter().flat_map(|land| &land.pads).filter(|pad| pad.net != main) {
+            let wanted = self.nets.get(&pad.net).map(|net| net.insulation);
+            if let Some((_, gap)) = pad.clearance.zip(wanted).filter(|(own, wanted)| own < wanted) {
+                zones.push(format!(
+                    "(zone (layers \"F.Cu\" \"B.Cu\") {} (name \"Insulation\") (hatch edge 0.5) (connect_pads (clearance 0)) (min_thickness 0.25)
+                    (keepout (tracks allowed) (vias allowed) (pads allowed) (copperpour not_allowed) (footprints allowed)) {})",
+                    uuid(&["insulation", &pad.uuid]),
+                    polygon(pad.bounds().grown(gap)),
+                ));
+            }
         }
         if self.layers == 4 {
-            zones.push(self.zone(by_size(Duty::Rail).next().unwrap_or(main), "In2.Cu", self.bounds, 0));
+            zones.push(self.zone(by_size(Duty::Rail).next().unwrap_or(main), "In2.Cu", self.bounds, 0, false));
         }
         zones
     }
 
-    fn zone(&self, net: &str, layer: &str, Rect { min, max }: Rect, priority: usize) -> String {
-        let corners =
-            [min, Point::new(max.x, min.y), max, Point::new(min.x, max.y)].map(|corner| xy("xy", corner)).join(" ");
+    fn zone(&self, net: &str, layer: &str, area: Rect, priority: usize, solid: bool) -> String {
+        let joint = if solid { "yes" } else { "" };
+        let polygon = polygon(area);
         let (gap, narrowest) =
             (self.profile.clearance.max(Nm::from_mm(0.2)), self.profile.min_track.max(Nm::from_mm(0.2)));
         let heavy = self.nets.values().any(|net| net.amps > 1.5);
         let spoke = Nm::from_mm(if heavy { 0.6 } else { 0.3 }).max(narrowest);
         format!(
-            "(zone (net {0}) (layer \"{layer}\") {1} (name {0}) (hatch edge 0.5) (priority {priority}) (connect_pads (clearance {gap})) (min_thickness {narrowest})
-            (fill yes (thermal_gap {gap}) (thermal_bridge_width {spoke}) (island_removal_mode 0)) (polygon (pts {corners})))",
+            "(zone (net {0}) (layer \"{layer}\") {1} (name {0}) (hatch edge 0.5) (priority {priority}) (connect_pads {joint} (clearance {gap})) (min_thickness {narrowest})
+            (fill yes (thermal_gap {gap}) (thermal_bridge_width {spoke}) (island_removal_mode 0)) {polygon})",
             Quoted(net),
-            uuid(&["zone", net, layer]),
+            uuid(&["zone", net, layer, &priority.to_string()]),
         )
     }
 }

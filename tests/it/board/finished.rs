@@ -46,6 +46,8 @@ async fn a_buck_converter_has_a_tight_hot_loop_and_tracks_for_its_current() {
     let chip = part(&board, "U1");
     assert!(gap(part(&board, "1uF 50V"), chip, "+12V") < 3.0);
     assert!(gap(part(&board, "SS54"), chip, "SW") < 4.0);
+    let tab = chip.pads.iter().filter(|pad| pad.net == "GND").max_by_key(|pad| pad.size.x).unwrap();
+    assert!(board.pours().any(|zone| zone.priority > 0 && zone.outline.contains(tab.at) && !zone.fills.is_empty()));
     for net in ["+12V", "SW", "+5V"] {
         let widest = board.tracks.iter().filter(|track| track.net == net).map(|track| track.width).max().unwrap();
         assert!(widest.mm() >= 1.37, "{net} carries 3 A on {widest} mm");

@@ -83,7 +83,8 @@ async fn the_ground_pour_keeps_away_from_an_isolated_input() {
     let (_, board) = Design::of(&source).await.finished().await;
     let field = board.pads().filter(|(_, pad)| pad.net.starts_with("FIELD")).map(|(_, pad)| pad).collect_vec();
     assert!(field.len() >= 4);
-    for (layer, fill) in board.pours().flat_map(|zone| &zone.fills) {
-        assert!(field.iter().filter(|pad| pad.layers.meets(*layer)).all(|pad| pad.shapes[0].gap(fill).mm() > 1.45));
+    for ((layer, fill), pad) in board.pours().flat_map(|zone| &zone.fills).cartesian_product(field) {
+        let gap = pad.shapes[0].gap(fill).mm();
+        assert!(gap > 1.45 || !pad.layers.meets(*layer), "{} at {:?} is {gap} mm from the pour", pad.net, pad.at);
     }
 }
