@@ -1,6 +1,7 @@
 //! Many briefs at once, here or on a Temporal queue's workers. `docs/batch.md` describes it.
 
 mod briefs;
+mod effort;
 mod live;
 mod row;
 mod summary;
@@ -19,6 +20,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 
+pub use effort::Effort;
 pub use row::Row;
 pub use summary::Summary;
 

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::Effort;
 use super::task::Task;
 use crate::circuit::Severity;
 use crate::outcome::Outcome;
-use crate::record::{Spending, Trace};
+use crate::record::Trace;
 use crate::report::{self, Design, Paths};
 
 /// The status of a brief that the batch has not come to, or not seen to its end.
@@ -81,17 +81,16 @@ impl Row {
         let Some(trace) = trace else { return row };
         let design = Design::of(trace);
         let (verified, requirements) = design.tally();
-        // Those that it took from an earlier run, and those of a stage that a crash cut short.
-        let spent = Spending::of(trace.answers().chain(trace.calls_made()).unique_by(|call| std::ptr::from_ref(*call)));
+        let Effort { repairs, model_calls, tokens, dollars, .. } = Effort::of(trace);
         Self {
             title: design.title().to_owned(),
             recorded: trace.is_recorded(),
             verified,
             requirements,
-            repairs: trace.steps.iter().filter(|step| step.outputs.contains_key(report::CHANGE)).count(),
-            model_calls: spent.calls,
-            tokens: spent.usage.total(),
-            dollars: spent.dollars,
+            repairs,
+            model_calls,
+            tokens,
+            dollars,
             seconds: trace.steps.iter().map(|step| step.millis).sum::<u64>() as f64 / 1000.0,
             ..row
         }

@@ -1,1 +1,5 @@
-//! `pipeline bench`.
+//! `pipeline bench`: the suite's files, the grader and the command.
+
+mod command;
+mod grader;
+mod suite;
