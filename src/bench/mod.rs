@@ -96,8 +96,12 @@ async fn attempt_all(
         let spent = |other: &Task| Effort::of(&Trace::read(&out.join(&other.name)).ok()?).dollars;
         let others = || tasks.iter().filter(|other| other.name != task.name);
         let left = max_cost.map(|cap| cap - others().filter_map(spent).sum::<f64>());
-        let request =
-            change::Options { project: out.join(&task.name), model: options.model.clone(), dry_run: false, max_cost: left };
+        let request = change::Options {
+            project: out.join(&task.name),
+            model: options.model.clone(),
+            dry_run: false,
+            max_cost: left,
+        };
         let attempt = attempt_change(&services, sandbox, &task.text, change, &request).await;
         attempts.insert(task.name.clone(), attempt.unwrap_or_else(Outcome::from));
     }

@@ -128,7 +128,8 @@ impl Change {
         let all = sandbox.read_folder(&format!("{KICAD_FOLDER}/demos/{folder}")).await?;
         all.get(&format!("{name}.kicad_pro")).ok_or_else(unknown)?;
         let is_anothers = |path: &str| {
-            path.rsplit_once('.').is_some_and(|(stem, _)| stem != name && all.get(&format!("{stem}.kicad_pro")).is_some())
+            path.rsplit_once('.')
+                .is_some_and(|(stem, _)| stem != name && all.get(&format!("{stem}.kicad_pro")).is_some())
         };
         let own = all.iter().filter(|(path, _)| !is_anothers(path));
         let files = Files(own.map(|(path, content)| (path.to_owned(), content.to_vec())).collect());

@@ -17,7 +17,8 @@ pub fn circuit(change: &Change, before: &Circuit, after: &Circuit) -> Vec<String
 
     let stays = |terminal: &&Terminal| [before, after].iter().all(|one| one.part(&terminal.part.reference).is_some());
     let joints = |circuit: &Circuit| -> BTreeSet<String> {
-        let pins = circuit.nets().into_values().map(|net| net.iter().filter(stays).map(|pin| pin.to_string()).collect_vec());
+        let pins =
+            circuit.nets().into_values().map(|net| net.iter().filter(stays).map(|pin| pin.to_string()).collect_vec());
         pins.filter(|pins| pins.len() > 1).map(|pins| pins.iter().sorted().join(" ")).collect()
     };
     let (old, new) = (joints(before), joints(after));

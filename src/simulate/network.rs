@@ -120,15 +120,15 @@ impl<'a> Network<'a> {
             _ => false,
         };
         analysis.reach_from(vec![rail], conducts).into_iter().any(|net| {
-            let is_driven = analysis.ports(net).any(|(owner, _)| self.amplifier_at(owner, net).is_some());
+            let is_driven = analysis.ports(net).any(|(owner, _)| !self.amplifiers_at(owner, net).is_empty());
             is_driven || self.sources.contains_key(&net) && analysis.is_negative(net) == analysis.is_negative(rail)
         })
     }
 
-    /// The op-amp or comparator of `chip` that drives `net`.
-    pub fn amplifier_at(&self, chip: &'a Component<'a>, net: NetId) -> Option<Amplifier<'a>> {
+    /// The op-amps or comparators of `chip` that drive `net`; open collectors may share one.
+    pub fn amplifiers_at(&self, chip: &'a Component<'a>, net: NetId) -> Vec<Amplifier<'a>> {
         let units = matches!(chip.role, Role::OpAmp | Role::Comparator).then(|| chip.part.amplifiers());
-        units?.into_iter().find(|unit| chip.net_of(unit.output) == net)
+        units.into_iter().flatten().filter(|unit| chip.net_of(unit.output) == net).collect()
     }
 
     /// A chip's positive and negative supply.
@@ -160,7 +160,8 @@ impl<'a> Network<'a> {
                 queue.extend(self.nets_of(branch));
             }
             for (chip, _) in analysis.ports(net).unique_by(|(chip, _)| chip.id) {
-                if let Some((unit, (high, low))) = self.amplifier_at(chip, net).zip(self.supplies_of(chip)) {
+                let Some((high, low)) = self.supplies_of(chip) else { continue };
+                for unit in self.amplifiers_at(chip, net) {
                     queue.extend([chip.net_of(unit.plus), chip.net_of(unit.minus), high, low]);
                     region.amplifiers.push((chip, unit));
                 }

@@ -213,3 +213,21 @@ async fn an_edge_faster_than_the_op_amp_model_holds_is_not_verified() {
     let rise = |expect| simulated(json!({"kind": "rise_time", "output": "OUT"}), expect, step.clone());
     reference("sallen_key_low_pass", [rise("<= 1 ms"), rise("<= 1 us")]).await.gives("vb").await;
 }
+
+#[tokio::test]
+async fn either_of_two_comparators_pulls_their_shared_output_low() {
+    let script = r#"from skidl import *
+rail, gnd, level, ok, high, low = (Net(name) for name in ("+5V", "GND", "LEVEL", "OK", "HIGH", "LOW"))
+Part("Connector_Generic", "Conn_01x04", footprint="Connector_PinHeader_2.54mm:PinHeader_1x04_P2.54mm_Vertical")[1, 2, 3, 4] += rail, gnd, level, ok
+Part("Comparator", "LM393", footprint="Package_SO:SOIC-8_3.9x4.9mm_P1.27mm")[1, 2, 3, 4, 5, 6, 7, 8] += ok, level, high, gnd, level, low, ok, rail
+for value, top, bottom in (("20k", rail, high), ("20k", high, low), ("10k", low, gnd), ("10k", rail, ok)):
+    top & Part("Device", "R", value=value, footprint="Resistor_SMD:R_0603_1608Metric") & bottom
+"#;
+    let checks = [
+        voltage("OK", "<= 0.5 V", hold("LEVEL", "0.5 V")),
+        voltage("OK", ">= 4 V", hold("LEVEL", "2 V")),
+        voltage("OK", "<= 0.5 V", hold("LEVEL", "3.5 V")),
+        supply("+5V", "5 V"),
+    ];
+    Case::new(support::circuit_of(script).await, checks).gives("vvvv").await;
+}
