@@ -138,8 +138,7 @@ pub async fn init(checker: &Checker, path: &Path, options: InitOptions) -> Resul
     }
     let mut written = Files::default();
     if baseline.project == name {
-        // KiCad's slow checks do not read what is written here, so they run meanwhile and fill the cache.
-        written = tokio::try_join!(describe(checker, &projects[0]), checker.check(&projects[0]))?.0;
+        written = describe(checker, &projects[0]).await?;
         projects[0].files.extend(written.clone());
     }
 
