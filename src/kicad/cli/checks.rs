@@ -1,11 +1,11 @@
 //! ERC, DRC and the netlist, each with the proof that KiCad saw the whole design.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use serde_json::json;
 
-use super::hierarchy::{Hierarchy, project_settings};
+use super::hierarchy::{Hierarchy, Placed, project_settings};
 use super::{OUT, Report, needed, run, sibling, tables, unchecked, without_timestamps, written};
 use crate::circuit::{Circuit, Finding};
 use crate::files::Files;
@@ -50,37 +50,60 @@ pub async fn netlist(sandbox: &Sandbox, files: &Files, root: &str) -> Result<Net
     let export = sexpr::parse(&text)
         .map_err(|cause| Error::Environment(format!("KiCad's netlist of {root} is broken: {cause}")))?;
 
-    // A word that KiCad does not know ends its reading of a sub-sheet, and only the loss shows it.
+    let mut circuit = netlist::circuit(&export);
     let components = export.children("components").flat_map(|list| list.children("comp"));
     let units = components.flat_map(|part| {
         let uuids = part.children("tstamps").flat_map(|uuids| uuids.args());
-        uuids.filter_map(|uuid| Some((uuid.as_text()?, part.value("ref")?)))
+        uuids.filter_map(|uuid| Some((uuid.as_text()?.into_owned(), part.value("ref")?.into_owned())))
     });
-    let listed: HashMap<_, Vec<_>> = units.into_group_map();
-    let lost = hierarchy.on_board.iter().filter_map(|path| {
-        let symbols = &hierarchy.sheets[path].symbols;
-        let lost = symbols.keys().filter(|uuid| !listed.contains_key(uuid.as_str())).count();
-        let message = format!(
-            "KiCad's netlist lacks {lost} of the {} symbols of {path}: it cannot read the sheet to its end, or references repeat",
-            symbols.len()
-        );
-        (lost > 0).then(|| Finding::error("sheet-unreadable", message).file(path).subject(path).fix("open the sheet in KiCad"))
-    });
-    let lost: Vec<_> = lost.collect();
-    if !lost.is_empty() {
-        return Err(unchecked(lost));
+    let listed = units.into_group_map();
+    let mut faults = lost_symbols(&hierarchy, &listed);
+    if [&output.stdout, &output.stderr].iter().any(|said| said.contains("annotation errors")) {
+        faults.extend(repeated_references(&hierarchy, root));
     }
-    let mut circuit = netlist::circuit(&export);
+    if !faults.is_empty() {
+        return Err(unchecked(faults));
+    }
+
     // The netlist names no library for a symbol that was changed in the schematic; its sheet does.
     let placed = hierarchy.sheets.values().flat_map(|sheet| &sheet.symbols);
-    let origins = placed.flat_map(|(uuid, id)| {
-        listed.get(uuid.as_str()).into_iter().flatten().map(move |reference| (&**reference, id))
-    });
+    let origins =
+        placed.flat_map(|unit| listed.get(&unit.uuid).into_iter().flatten().map(|reference| (reference, &unit.symbol)));
     let origins: HashMap<_, _> = origins.collect();
     for part in circuit.parts.iter_mut().filter(|part| part.library().is_empty()) {
-        origins.get(part.reference.as_str()).inspect(|id| part.symbol.clone_from(id));
+        origins.get(&part.reference).inspect(|id| part.symbol.clone_from(id));
     }
     Ok(Netlist { text, circuit })
+}
+
+/// A word that KiCad does not know ends its reading of a sub-sheet, and only the loss shows it.
+/// `listed` has the netlist's references by UUID.
+fn lost_symbols(hierarchy: &Hierarchy, listed: &HashMap<String, Vec<String>>) -> Vec<Finding> {
+    // KiCad lists no UUID for a part's units on further sheets, and replaces those that repeat.
+    let references: HashSet<_> = listed.values().flatten().collect();
+    let is_listed =
+        |unit: &Placed| listed.contains_key(&unit.uuid) || unit.references.iter().any(|name| references.contains(name));
+    let lost = hierarchy.on_board.iter().filter_map(|path| {
+        let symbols = &hierarchy.sheets[path].symbols;
+        let (lost, all) = (symbols.iter().filter(|unit| !is_listed(unit)).count(), symbols.len());
+        let message =
+            format!("KiCad cannot read {path} to its end: its netlist lacks {lost} of the sheet's {all} symbols");
+        (lost > 0).then(|| {
+            Finding::error("sheet-unreadable", message).file(path).subject(path).fix("open the sheet in KiCad")
+        })
+    });
+    lost.collect()
+}
+
+/// KiCad's netlist merges two parts of one name, with only a line of warning, and its ERC passes them.
+fn repeated_references(hierarchy: &Hierarchy, root: &str) -> Vec<Finding> {
+    let placed = hierarchy.on_board.iter().flat_map(|path| &hierarchy.sheets[path].symbols);
+    let shown = placed.filter_map(|placed| Some((placed.references.last()?, &placed.unit)));
+    let repeated = shown.duplicates().map(|(reference, _)| reference).unique().map(|reference| {
+        let finding = Finding::error("reference-repeated", format!("{root} has more than one part called {reference}"));
+        finding.refs([reference]).file(root).fix("annotate the schematic in KiCad")
+    });
+    repeated.collect()
 }
 
 /// The design rules check of `board`, under the rules of the project of the same name.

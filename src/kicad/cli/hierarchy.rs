@@ -15,13 +15,34 @@ const NEWEST_FORMAT: f64 = 20_260_306.0;
 const MAX_INSTANCES: usize = 10_000;
 const MAX_DEPTH: usize = 64;
 
+/// One unit of a part, on a sheet.
+#[derive(Debug, Clone)]
+pub struct Placed {
+    /// `Library:Name`.
+    pub symbol: String,
+    pub uuid: String,
+    pub unit: String,
+    /// One for each placing of the sheet, here and in other projects; the last is the one on show.
+    pub references: Vec<String>,
+}
+
+impl Placed {
+    fn parse(symbol: &Node) -> Option<Self> {
+        let projects = symbol.children("instances").flat_map(|instances| instances.children("project"));
+        let placings = projects.flat_map(|project| project.children("path")).filter_map(|path| path.value("reference"));
+        let references = placings.chain(symbol.property("Reference")).map(String::from).collect();
+        let unit = symbol.value("unit").unwrap_or_default().into();
+        Some(Self { symbol: symbol.value("lib_id")?.into(), uuid: symbol.value("uuid")?.into(), unit, references })
+    }
+}
+
 /// What one `.kicad_sch` file holds.
 #[derive(Debug, Clone, Default)]
 pub struct Sheet {
     /// The paths of the files that it places, once for each placing.
     pub children: Vec<String>,
-    /// The symbols that a netlist must list: each one's `Library:Name` by its UUID.
-    pub symbols: BTreeMap<String, String>,
+    /// The symbols that a netlist must list.
+    pub symbols: Vec<Placed>,
     /// The children that are kept off the board, and so out of the netlist.
     pub off_board: Vec<String>,
 }
@@ -110,11 +131,7 @@ impl Sheet {
         Ok(Self {
             children: root.children("sheet").map(file_of).collect(),
             off_board: root.children("sheet").filter(|sheet| !on_board(sheet)).map(file_of).collect(),
-            symbols: root
-                .children("symbol")
-                .filter(is_part)
-                .filter_map(|symbol| Some((symbol.value("uuid")?.into(), symbol.value("lib_id")?.into())))
-                .collect(),
+            symbols: root.children("symbol").filter(is_part).filter_map(Placed::parse).collect(),
         })
     }
 }

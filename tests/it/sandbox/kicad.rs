@@ -121,3 +121,14 @@ async fn exports_are_the_same_bytes_each_time() {
     assert!(cli::png(&sandbox, first.text("svg").unwrap(), 200).await.unwrap().starts_with(b"\x89PNG"));
     assert!(cli::positions(&sandbox, &files, BOARD).await.unwrap().starts_with("Ref,"));
 }
+
+#[tokio::test]
+async fn a_copied_sheet_is_whole_but_a_repeated_reference_is_an_error() {
+    let (sandbox, mut files) = (sandbox(), demo("complex_hierarchy").await);
+    // The copy repeats every UUID, for which KiCad makes up new ones.
+    files.insert("copy.kicad_sch", files.get(SHEET).unwrap().to_vec());
+    edit(&mut files, ROOT, SHEET, "copy.kicad_sch");
+    assert_eq!(cli::netlist(&sandbox, &files, ROOT).await.unwrap().circuit.parts.len(), 68);
+    files.insert(ROOT, files.text(ROOT).unwrap().replace("\"C102\"", "\"C101\""));
+    assert_eq!(refusal(cli::netlist(&sandbox, &files, ROOT).await, ROOT), "reference-repeated");
+}
