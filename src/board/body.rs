@@ -43,7 +43,16 @@ fn room_taken(piece: &Piece) -> (Area, Option<Area>) {
     let marks = marks.flat_map(|graphic| &graphic.shapes).map(|shape| Area::from(shape.bounds()));
     let courtyard =
         marks.filter(|mark| mark.excess(&courtyard.grown(1.5)) == 0.0).chain(pads).fold(courtyard, Area::union);
-    (courtyard.grown(0.02), keep_out.map(|area| kept_out.into_iter().fold(area, Area::union)))
+    (courtyard.grown(0.02), keep_out.map(|area| kept_out.into_iter().fold(area, Area::union).grown(0.02)))
+}
+
+/// The footing of a radio module whose antenna, with all its keep-out, lies beyond the board's edge.
+pub fn overhanging(piece: &Piece, body: &Body) -> Option<Area> {
+    let (Anchor::Edge { facing: Some(facing), .. }, Some(keep_out)) = (body.anchor, body.keep_out) else { return None };
+    let is_module = piece.land.id.starts_with("RF") && piece.role != Role::Antenna;
+    let reach = (-keep_out.reach(facing.opposite())).max(body.copper.reach(facing) + 0.02);
+    (is_module && keep_out.centre().dot(facing.outward()) > 0.0 && reach < body.footing.reach(facing))
+        .then(|| body.footing.with_reach(facing, reach))
 }
 
 /// `room` scales the space left for tracks. `carries` tells whether a net needs a track, and `gap` how far it must be from others.

@@ -14,7 +14,7 @@ use super::place::{self, Placement};
 use super::scene::{Cast, Scene, Style};
 use super::stamp::{self, Dialect};
 use super::sync::Synced;
-use super::{Figures, audit, holes, silk, site};
+use super::{Figures, audit, holes, mouth, silk, site};
 use crate::Result;
 use crate::circuit::Finding;
 use crate::geometry::{Nm, Point, Rect};
@@ -68,10 +68,11 @@ impl<'a> Stock<'a> {
     }
 
     /// Tries ever less formal styles until the parts fit. `both_sides` allows the back, which is used only if the front is full.
-    fn arrange(&self, site: &Site, origin: Mm2, room: f32, both_sides: bool, seed: u64) -> (Scene, Vec<Placement>) {
+    fn arrange(&self, site: &Site, origin: Mm2, style: Style, seed: u64) -> (Scene, Vec<Placement>) {
+        let Style { room, both_sides, .. } = style;
         let cast = Cast { design: self.design, pieces: &self.pieces, nets: &self.nets, classes: &self.classes };
 
-        let formal = Style { room, formal: true, both_sides: false };
+        let formal = Style { both_sides: false, ..style };
         let demand = Scene::new(&cast, site.clone(), origin, formal).problem.demand();
         // A board that is larger than its parts need is used, rather than left bare around a huddle.
         let spare = if self.pieces.iter().all(Piece::is_new) { site.least.x * site.least.y / demand } else { 1.0 };
@@ -80,8 +81,8 @@ impl<'a> Stock<'a> {
         let full = demand > 1.05 * site.most.x * site.most.y;
         let styles = [
             Style { both_sides: both_sides && full, ..formal },
-            Style { room, formal: false, both_sides },
-            Style { room: room / 3.0, formal: false, both_sides },
+            Style { formal: false, ..style },
+            Style { room: room / 3.0, formal: false, ..style },
         ];
         let mut tried = styles.into_iter().zip(0..).map(|(style, round)| {
             let scene = Scene::new(&cast, site.clone(), origin, style);
@@ -149,11 +150,21 @@ impl<'a> Stock<'a> {
             most: mm2(1.0, 1.0) * MAX_SIDE_MM as f32,
             ..Site::default()
         };
-        let limited = intent.outline.map(|outline| site::within(outline, unlimited.least));
-        let arrange = |site: &Site| self.arrange(site, Mm2::default(), ROOM[attempt], intent.back_side, seed);
-        let fitted = limited.as_ref().map(arrange).filter(|(_, placements)| placements[0].crowded.is_empty());
+        let style = Style { room: ROOM[attempt], formal: true, both_sides: intent.back_side, overhang: false };
+        let arrange = |site: &Site, overhang| self.arrange(site, Mm2::default(), Style { overhang, ..style }, seed);
+        let fit = |site: &Site, overhang| {
+            Some(arrange(site, overhang)).filter(|(_, placements)| placements[0].crowded.is_empty())
+        };
+        let has_radio =
+            self.pieces.iter().any(|piece| piece.land.id.starts_with("RF") && mouth::keep_out(piece).is_some());
+        let fitted = intent.outline.and_then(|outline| {
+            let site = site::within(outline, unlimited.least);
+            // The search can settle on too small a board, so the limit itself is tried before it is given up.
+            let largest = (site.least != site.most).then(|| Site { least: site.most, ..site.clone() });
+            fit(&site, false).or_else(|| fit(&largest?, false)).or_else(|| has_radio.then(|| fit(&site, true))?)
+        });
         let round = fitted.is_some() && intent.outline.is_some_and(|outline| outline.round);
-        let (scene, placements) = fitted.unwrap_or_else(|| arrange(&unlimited));
+        let (scene, placements) = fitted.unwrap_or_else(|| arrange(&unlimited, false));
         let layers = intent.layers.unwrap_or(if attempt < FOUR_LAYERS_FROM { 2 } else { 4 });
         let dialect = Dialect { version: stamp::VERSION, net_numbers: Default::default(), salt: String::new() };
         let draft = |placement: &Placement| {
@@ -181,7 +192,8 @@ impl<'a> Stock<'a> {
                 }
             }
             let (site, origin) = site::of_board(&Board::parse(&text)?);
-            let (scene, placements) = self.arrange(&site, origin, ROOM[attempt], both_sides, seed);
+            let style = Style { room: ROOM[attempt], formal: true, both_sides, overhang: false };
+            let (scene, placements) = self.arrange(&site, origin, style, seed);
             let homeless = placements[0].crowded.iter().map(|&body| scene.problem.bodies[body].escape.size());
             strip = homeless.map(|size| size.x.min(size.y) + 1.5).fold(0.0, f32::max);
             arranged = Some((scene, placements, origin));

@@ -26,6 +26,8 @@ pub struct Style {
     /// Whether like parts form rows, and two long headers a pair. That looks best but needs more board.
     pub formal: bool,
     pub both_sides: bool,
+    /// Whether radio modules hold their antennas out over the edge, which frees the board of their keep-outs.
+    pub overhang: bool,
 }
 
 pub struct Scene {
@@ -34,7 +36,7 @@ pub struct Scene {
     seats: Vec<(usize, Seat)>,
     /// By piece: the point of its footprint that its seat is about.
     centres: Vec<Mm2>,
-    /// Names in the intent that fit no part.
+    /// Names in the intent that fit no part, and antennas that overhang.
     pub findings: Vec<Finding>,
 }
 
@@ -53,6 +55,17 @@ impl Scene {
         let bonds = wiring.bonds(design.circuit);
         let mut findings = Vec::new();
         let mut shapes = pieces.iter().map(|piece| cast.shape(piece, &wiring, origin, style)).collect_vec();
+        for (piece, Shaped { body, .. }) in pieces.iter().zip(&mut shapes).filter(|_| style.overhang) {
+            if let Some(footing) = body::overhanging(piece, body) {
+                body.footing = footing;
+                let reference = &piece.land.reference;
+                let message = format!(
+                    "the antenna of {reference} reaches beyond the outline, which has no room for its keep-out"
+                );
+                let finding = Finding::warning("layout-antenna-overhang", message).refs([reference]);
+                findings.push(finding.fix("leave room for it in the enclosure, or allow a larger board"));
+            }
+        }
         cast.follow_intent(&mut shapes, &mut findings);
         let (hole_anchors, least) = holes::anchors(pieces, design.intent);
         for (hole, anchor) in hole_anchors {

@@ -202,12 +202,16 @@ impl Search {
         {
             finding.severity = Severity::Error;
         }
-        // The outline of a socket that reaches the edge is cut off there, as it has to be.
-        let is_socket = |reference: &String| {
-            self.job.circuit.part(reference).is_some_and(|part| part.footprint.starts_with("Connector"))
+        // The outline of a socket or an antenna that reaches the edge is cut off there, as it has to be.
+        let overhangs = |reference: &String| {
+            draft
+                .findings
+                .iter()
+                .any(|finding| finding.code == "layout-antenna-overhang" && finding.refs.contains(reference))
+                || self.job.circuit.part(reference).is_some_and(|part| part.footprint.starts_with("Connector"))
         };
         let is_clipped = |finding: &mut Finding| {
-            finding.code == "drc-silk-edge-clearance" && !finding.is_error() && finding.refs.iter().any(is_socket)
+            finding.code == "drc-silk-edge-clearance" && !finding.is_error() && finding.refs.iter().any(overhangs)
         };
         let clipped =
             checked.extract_if(.., is_clipped).flat_map(|finding| finding.refs).sorted().dedup().collect_vec();

@@ -144,6 +144,10 @@ impl State<'_> {
         let same_side = self.poses[first].back == self.poses[second].back;
         let (a, b) = (&self.placed[first], &self.placed[second]);
         let mut sum = if same_side { clash(&a.courtyard, &b.courtyard) } else { 0.0 };
+        // A keep-out holds the part of the footprint's courtyard that lies around it.
+        if let (Some(one), Some(other)) = (&a.keep_out, &b.keep_out) {
+            sum += clash(one, other);
+        }
         for (one, other) in [(a, b), (b, a)] {
             if let Some(keep_out) = &one.keep_out {
                 sum += clash(keep_out, &other.courtyard);

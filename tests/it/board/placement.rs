@@ -1,11 +1,12 @@
 //! Parts go where a person would put them.
 
 use itertools::Itertools;
+use pipeline::circuit::Severity;
 use pipeline::geometry::Point;
 use pipeline::kicad::board::{Board, Footprint};
 use serde_json::json;
 
-use super::{Design, margins, part};
+use super::{Design, codes, margins, part};
 use crate::support;
 
 /// How far inside the board a point of the footprint's own drawing lies.
@@ -43,6 +44,27 @@ async fn an_antenna_is_at_the_edge_with_no_copper_under_it() {
     assert!(board.pours().flat_map(|zone| &zone.fills).all(|(_, fill)| !fill.contains(under)));
     assert!(board.footprints.iter().all(|footprint| printed(footprint).contains(&&*footprint.reference)));
     assert_eq!(printed(part(&board, "SW1")), ["SW1", "RESET"]);
+}
+
+#[tokio::test]
+async fn an_antenna_clears_the_mounting_holes_and_overhangs_only_if_it_must() {
+    let source = r#"from skidl import *
+radio = Part("RF_Module", "ESP32-S3-WROOM-1", footprint="RF_Module:ESP32-S3-WROOM-1")
+supply = Part("Connector_Generic", "Conn_01x02", footprint="Connector_PinHeader_2.54mm:PinHeader_1x02_P2.54mm_Vertical")
+Net("+3V3").connect(radio["3V3"], supply[1])
+Net("GND").connect(radio["GND"], supply[2])
+"#;
+    let mut design = Design::of(source).await;
+    // The keep-out and two holes need 59.3 mm.
+    for (width, overhangs) in [(65, false), (59, true)] {
+        design = design.with(json!({
+            "outline": {"width_mm": width, "height_mm": 45, "exact": false},
+            "holes": {"count": 4, "diameter_mm": 2.7},
+        }));
+        let (layout, board) = design.finished().await;
+        assert_eq!(depth(&board, part(&board, "U1"), 0.0, -12.75) < 0.0, overhangs);
+        assert_eq!(codes(&layout, Severity::Warning).contains(&"layout-antenna-overhang"), overhangs);
+    }
 }
 
 #[tokio::test]
