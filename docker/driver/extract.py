@@ -125,7 +125,11 @@ class Design:
         changed = {key: value for key, value in vars(part).items() if value is not symbol.attributes.get(key)}
         given: Json = {"Datasheet": symbol.properties.get("Datasheet", "")}
         for key, value in (changed | part.fields).items():
-            if isinstance(value, str | int | float) and not key.startswith(("_", "ki_")) and key.lower() not in NOT_FIELDS:
+            if (
+                isinstance(value, str | int | float)
+                and not key.startswith(("_", "ki_"))
+                and key.lower() not in NOT_FIELDS
+            ):
                 given[FIELD_SPELLINGS.get(key.lower(), key)] = value
 
         def switch(*spellings: str) -> bool:

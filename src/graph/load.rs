@@ -243,7 +243,7 @@ impl<'a> Loader<'a> {
             ]);
             for (port, sources) in &spec.carry {
                 let (binding, given) = self.bind(sources, None, visible)?;
-                let given = given.or_else(|| self.repaired_type(name, port));
+                let given = given.map(Ok).or_else(|| self.repaired_type(name, port)).transpose()?;
                 let given =
                     given.ok_or_else(|| self.source.fault(sources.span(), format!("nothing ever sets `{port}`")))?;
                 inputs.insert(port.clone(), binding);
@@ -270,12 +270,13 @@ impl<'a> Loader<'a> {
     }
 
     /// The type of a carried port that starts empty: that of the stage inside the loop that sets it.
-    fn repaired_type(&self, name: &str, port: &str) -> Option<Port> {
+    fn repaired_type(&self, name: &str, port: &str) -> Option<Result<Port>> {
         let spec = self.stage(name).1;
         if spec.is_loop() {
             return spec.members().find_map(|member| self.repaired_type(member.get_ref(), port));
         }
-        Some(Port::new(&self.kinds.signature(name, spec).ok()?.outputs.get(port)?.type_name))
+        let signature = self.kinds.signature(name, spec).map_err(|reason| self.fault(name, reason));
+        signature.map(|signature| signature.outputs.get(port).map(|given| Port::new(&given.type_name))).transpose()
     }
 
     fn gate(&self, name: &str, top: &str, spec: &super::spec::GateSpec, visible: &mut Visible) -> Result<Gate> {

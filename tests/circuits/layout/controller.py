@@ -62,7 +62,7 @@ def processor():
 @subcircuit
 def inputs(pins):
     nets = [Net(f"AIN{number}") for number in range(8)]
-    for net, pin in zip(nets, pins):
+    for net, pin in zip(nets, pins, strict=False):
         net & resistor("33k") & pin & resistor("10k") & gnd
         pin & capacitor("10n") & gnd
     header("INPUTS", [*nets, gnd])

@@ -16,7 +16,7 @@ use crate::support;
 #[track_caller]
 fn recorded(desk: &Desk, name: &str, exit_code: i32) -> Value {
     let brief = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name).join("brief.md");
-    expect(exit_code, desk.command("run --model recorded --out out --brief").arg(brief))
+    expect(exit_code, desk.command("run --model recorded --out out").arg("--brief").arg(brief))
 }
 
 fn joined_pins(circuit: &Circuit) -> BTreeSet<BTreeSet<String>> {
