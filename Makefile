@@ -6,6 +6,7 @@ CARGO_FLAGS := --locked --features "$(FEATURES)"
 PIPELINE := $(or $(CARGO_TARGET_DIR),target)/debug/pipeline
 TEMPORAL := $(CURDIR)/target/temporal
 LINTERS := target/linters
+MCP_CLIENT := target/mcp-client
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # $(call install,COMMAND,PACKAGES) installs Debian's PACKAGES unless COMMAND succeeds.
@@ -41,8 +42,8 @@ image:
 		$(call install,false,mmdebstrap debian-archive-keyring); \
 		$(PIPELINE) doctor --build; }
 
-## The compilers with which the tests build generated firmware, their browser and their Temporal server.
-tools:
+## The compilers with which the tests build generated firmware, their browser, MCP client and Temporal server.
+tools: $(MCP_CLIENT)/ready
 	@$(call install,avr-gcc --version && arm-none-eabi-gcc --version,gcc-avr avr-libc gcc-arm-none-eabi)
 	@$(call install,chromium --version || chromium-browser --version || google-chrome --version,chromium)
 ifneq ($(filter temporal,$(FEATURES)),)
@@ -55,8 +56,10 @@ endif
 install:
 	cargo install $(CARGO_FLAGS) --path .
 
-$(LINTERS)/ready: Makefile
+$(LINTERS)/ready: PACKAGES := ruff==0.17.8 mypy==2.5.0
+$(MCP_CLIENT)/ready: PACKAGES := mcp==2.4.1
+$(LINTERS)/ready $(MCP_CLIENT)/ready: Makefile
 	@$(call install,python3 -c 'import ensurepip',python3-venv)
-	python3 -m venv $(LINTERS)
-	$(LINTERS)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet $(PACKAGES)
 	touch $@

@@ -2,6 +2,7 @@
 
 mod cache;
 mod check;
+pub mod commands;
 mod describe;
 mod entry;
 mod everyday;

@@ -161,6 +161,7 @@ pub fn main() -> ExitCode {
         Ok(runtime) => runtime,
         Err(cause) => return print(&Error::Environment(format!("cannot start: {cause}")).into(), cli.json),
     };
+    let is_server = matches!(cli.command, Command::Mcp(_));
     let terminal = Arc::new(Terminal::new());
     let outcome = runtime.block_on(async {
         tokio::select! {
@@ -173,7 +174,11 @@ pub fn main() -> ExitCode {
     terminal.clear();
     // Does not wait for a router that Ctrl-C has abandoned.
     runtime.shutdown_background();
-    print(&outcome, cli.json)
+    // A server's standard output belongs to the protocol, and an error that is not JSON goes to standard error.
+    if is_server && outcome.exit_code == 0 {
+        return ExitCode::SUCCESS;
+    }
+    print(&outcome, cli.json && !is_server)
 }
 
 fn print(outcome: &Outcome, json: bool) -> ExitCode {

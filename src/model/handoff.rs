@@ -2,6 +2,8 @@
 
 use super::exchange::Request;
 
+const DIRECTIONS: &str = "## How to answer";
+
 /// Everything needed to answer, in Markdown.
 pub fn render(request: &Request) -> String {
     let Request { agent, stage, sequence, instructions, input, schema, .. } = request;
@@ -22,7 +24,7 @@ You stand in for a model. This file holds all that you need.
 
 {}
 
-## How to answer
+{DIRECTIONS}
 
 1. Write one JSON object that follows the schema to a file, and nothing else. Every property is required; \
 write `null` only where the schema allows it.
@@ -34,6 +36,11 @@ Any other ends the run: 0 is done, 1 a failed design, 3 a failed environment, an
         fenced("text", input.trim_end()),
         fenced("json", &schema.to_string()),
     )
+}
+
+/// A rendered request without its last section, for a reader who does not answer at a command line.
+pub fn without_directions(rendered: &str) -> &str {
+    rendered.rsplit_once(DIRECTIONS).map_or(rendered, |(question, _)| question)
 }
 
 /// The fence is longer than any inside `text`, so a brief cannot close it and pose as instructions.

@@ -2,6 +2,7 @@
 
 mod container;
 mod diagnose;
+pub mod doctor;
 mod engine;
 mod folder;
 mod image;
