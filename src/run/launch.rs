@@ -1,6 +1,7 @@
 //! From a graph file to its execution. All that can be refused is refused before the record is touched.
 
 use itertools::Itertools;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::host::Recorder;
 use crate::assets::Assets;
@@ -120,9 +121,9 @@ impl Launch {
         session.original = self.replay.map(|(original, _)| original);
         let host = Recorder::new(&session, pause)?;
         // Should warming fail, so does the first stage that needs the container, with the same reason.
-        let warming = warm.then(|| tokio::spawn(async move { self.sandbox.warm_up().await }));
+        let warming = warm.then(|| AbortOnDropHandle::new(tokio::spawn(async move { self.sandbox.warm_up().await })));
         let ending = graph::execute(&self.graph, inputs, session.manifest.until.as_deref(), &host).await;
-        warming.inspect(tokio::task::JoinHandle::abort);
+        drop(warming);
         Ok(Performed { session, graph: self.graph, ending })
     }
 }

@@ -19,6 +19,16 @@ SETUP = json.loads(sys.argv[2])
 TOP = Path(SETUP["folder"]).resolve()
 SERVED = TOP / "served"
 TOOLS = ["answer", "check", "do", "doctor", "init", "run", "search_parts", "sync"]
+PROPOSAL = {
+    "proposal": {
+        "title": "Dim the LED",
+        "why": "It was asked for.",
+        "changed_parts": [{"reference": "R1", "symbol": None, "value": "2.2k", "footprint": None, "fields": []}],
+        "new_decision": None,
+        **{name: [] for name in ["removed_parts", "new_parts", "pins", "renamed_nets", "requirements", "decisions"]},
+    }
+}
+EDITS = {"edits": [{"tool": "set_value", "reference": "R1", "value": "2.2k"}]}
 
 
 class Host:
@@ -90,7 +100,16 @@ async def design() -> None:
         checked = await host.call("check", "ok", project="light")
         assert {"erc", "drc"} <= set(checked["checks"]["light"]), checked
 
-        # DO
+        waiting = await host.call("do", "waiting", request="Make R1 2.2k.", project="light/light.kicad_sch")
+        assert "set_value" not in waiting["request_text"]
+        await host.refuses("answer", "still waiting", folder=waiting["folder"], answer=EDITS)
+        waiting = await host.call("answer", "waiting", folder=waiting["folder"], answer={"answer": PROPOSAL})
+        assert "set_value" in waiting["request_text"]
+        assert '"2.2k"' not in schematic.read_text()
+        await host.call("answer", "ok", folder=waiting["folder"], answer=EDITS)
+        for name in ["light.kicad_sch", "light.kicad_pcb", "design.py", "docs/BOM.md"]:
+            assert "2.2k" in (project / name).read_text(), name
+        await host.call("check", "ok", project="light")
 
         assert (await host.call("init", "ok"))["root"] == schematic.name
         assert (await host.call("sync", "ok", project="light/light.kicad_pro"))["changed"] == []
