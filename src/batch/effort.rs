@@ -29,8 +29,10 @@ impl Effort {
             .steps
             .iter()
             .map(|step| step.millis.saturating_sub(trace.calls_of(step).map(|call| call.millis).sum()));
+        // A change's first proposal is no repair, and lies outside the loop.
+        let in_loops = trace.steps.iter().filter(|step| step.stage.contains('/'));
         Self {
-            repairs: trace.steps.iter().filter(|step| step.outputs.contains_key(report::CHANGE)).count(),
+            repairs: in_loops.filter(|step| step.outputs.contains_key(report::CHANGE)).count(),
             model_calls: spent.calls,
             tokens: spent.usage.total(),
             dollars: spent.dollars,

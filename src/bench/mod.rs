@@ -60,7 +60,7 @@ async fn mark_all(services: &Services, sandbox: &Sandbox, tasks: &[Task], option
     };
     let (grader, mut marks) = (Grader::new(&services.settings, sandbox)?, Vec::new());
     for task in tasks {
-        marks.push(mark(&grader, task, &options.out.join(&task.name), attempts.remove(&task.name)).await?);
+        marks.push(mark(&grader, task, &options.out, attempts.remove(&task.name)).await?);
     }
     Ok(marks)
 }
@@ -93,7 +93,7 @@ async fn attempt_all(
     let mut services = services.clone();
     services.user = None;
     for (task, change) in tasks.iter().filter_map(|task| Some((task, task.key.change.as_ref()?))) {
-        let spent = |other: &Task| Effort::of(&Trace::read(&out.join(&other.name)).ok()?).dollars;
+        let spent = |other: &Task| Effort::of(&Trace::read(&other.record(&out)).ok()?).dollars;
         let others = || tasks.iter().filter(|other| other.name != task.name);
         let left = max_cost.map(|cap| cap - others().filter_map(spent).sum::<f64>());
         let request = change::Options {
@@ -102,7 +102,7 @@ async fn attempt_all(
             dry_run: false,
             max_cost: left,
         };
-        let attempt = attempt_change(&services, sandbox, &task.text, change, &request).await;
+        let attempt = attempt_change(&services, sandbox, &task.text, change, &task.record(&out), &request).await;
         attempts.insert(task.name.clone(), attempt.unwrap_or_else(Outcome::from));
     }
     Ok(attempts)
@@ -113,10 +113,11 @@ async fn attempt_change(
     sandbox: &Sandbox,
     request: &str,
     change: &Change,
+    record: &Path,
     options: &change::Options,
 ) -> Result<Outcome> {
     let change::Options { project, model, max_cost, .. } = options.clone();
-    let earlier = Trace::read(&project).ok();
+    let earlier = Trace::read(record).ok();
     if earlier.as_ref().is_some_and(|trace| model.is_some() && trace.manifest.model != model) {
         let message = format!("{} was made with another model; remove it, or choose another --out", project.display());
         return Err(Error::Environment(message));
@@ -146,8 +147,9 @@ fn recorded(trace: &Trace) -> Outcome {
     )
 }
 
-async fn mark(grader: &Grader, task: &Task, folder: &Path, attempt: Option<Outcome>) -> Result<Mark> {
-    let trace = Trace::read(folder).ok();
+async fn mark(grader: &Grader, task: &Task, out: &Path, attempt: Option<Outcome>) -> Result<Mark> {
+    let record = task.record(out);
+    let trace = Trace::read(&record).ok();
     let ended = attempt.or_else(|| trace.as_ref().map(recorded));
     let ended = ended.unwrap_or_else(|| Error::Environment("it has not been run".into()).into());
     let cause = || {
@@ -158,7 +160,7 @@ async fn mark(grader: &Grader, task: &Task, folder: &Path, attempt: Option<Outco
         (4, true) => (Standing::Passed, Vec::new()),
         (0, true) => (Standing::FalseSuccess, vec!["it had to be refused".to_owned()]),
         (0, false) => {
-            let faults = grader.faults(&task.key, folder).await?;
+            let faults = grader.faults(&task.key, &out.join(&task.name)).await?;
             (if faults.is_empty() { Standing::Passed } else { Standing::FalseSuccess }, faults)
         }
         (5, _) => (Standing::Waiting, Vec::new()),
@@ -171,7 +173,7 @@ async fn mark(grader: &Grader, task: &Task, folder: &Path, attempt: Option<Outco
         held_out: task.key.held_out,
         status,
         faults,
-        request: pending.filter(|_| status == Standing::Waiting).map(|pending| folder.join(&pending.file)),
+        request: pending.filter(|_| status == Standing::Waiting).map(|pending| record.join(&pending.file)),
         effort: trace.as_ref().map_or(Effort::NONE, Effort::of),
     })
 }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use crate::assets::Assets;
 use crate::files::Files;
 use crate::project::Project;
+use crate::project::edit::publish::CHANGES;
 use crate::requirements::Check;
 use crate::sandbox::{KICAD_FOLDER, Sandbox};
 use crate::{Error, Result, files, run};
@@ -95,6 +96,14 @@ pub fn load(assets: &Assets, folder: Option<&Path>, wanted: &[String]) -> Result
         })
     };
     names.into_iter().filter(|name| wanted.is_empty() || wanted.iter().any(|one| one == name)).map(task).collect()
+}
+
+impl Task {
+    /// The folder that has the record of its run.
+    pub(super) fn record(&self, out: &Path) -> PathBuf {
+        let project = out.join(&self.name);
+        if self.key.change.is_some() { project.join(CHANGES) } else { project }
+    }
 }
 
 impl Key {

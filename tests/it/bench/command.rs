@@ -85,3 +85,26 @@ async fn refusing_what_had_to_be_built_fails_but_is_no_false_success() {
     assert_eq!(score["tasks"][0]["status"], "failed");
     assert_eq!(score["total"]["false_successes"], 0);
 }
+
+#[tokio::test]
+async fn a_change_waits_goes_on_and_is_graded() {
+    let desk = Desk::new().await;
+    let bench = "bench --out out --model handoff --task change-valve-values";
+    let values = [("R3", "220k"), ("C2", "1uF")];
+    let changed = values.map(|(reference, value)| {
+        json!({"reference": reference, "symbol": null, "value": value, "footprint": null, "fields": []})
+    });
+    let proposal = json!({
+        "title": "Raise R3 and C2", "why": "It was asked for.", "removed_parts": [], "new_parts": [], "changed_parts": changed,
+        "pins": [], "renamed_nets": [], "requirements": [], "decisions": [], "new_decision": null,
+    });
+    let edits = values.map(|(reference, value)| json!({"tool": "set_value", "reference": reference, "value": value}));
+    for (exit_code, reply) in [(5, json!({"answer": {"proposal": proposal}})), (0, json!({"edits": edits}))] {
+        let waiting = desk.expect(5, bench);
+        assert!(desk.path(waiting["tasks"][0]["request"].as_str().unwrap()).is_file(), "{waiting:#}");
+        desk.write("answer.json", reply.to_string());
+        desk.expect(exit_code, "resume out/change-valve-values --answer answer.json");
+    }
+    let total = &desk.expect(0, bench)["total"];
+    assert_eq!([&total["passed"], &total["model_calls"], &total["repairs"]], [1, 2, 0], "{total:#}");
+}
