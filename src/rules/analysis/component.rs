@@ -13,6 +13,9 @@ use crate::rules::datasheet::Datasheet;
 const MAIN_SUPPLIES: &[&str] =
     &["VDD", "VCC", "V+", "VS", "+VS", "VS+", "VCC+", "AVCC", "AVDD", "VDDA", "DVCC", "IOVDD", "3V3", "3.3V", "VDD3P3"];
 
+/// The names of a separate supply for a chip's logic pins.
+pub(crate) const IO_SUPPLIES: &[&str] = &["VIO", "VDDIO", "VCCIO"];
+
 #[derive(Debug)]
 pub(crate) struct Lead<'a> {
     pub pin: &'a Pin,
@@ -75,6 +78,12 @@ impl<'a> Component<'a> {
             "pololu",
             "compute module",
         ])
+    }
+
+    /// The two lines of a CAN or RS-485 transceiver.
+    pub fn bus_pair(&self) -> Option<[NetId; 2]> {
+        let (high, low) = self.named(&["CANH", "A"]).zip(self.named(&["CANL", "B"]))?;
+        self.says(&["rs-485", "rs485", "rs-422", "can"]).then_some([high.net, low.net])
     }
 
     pub fn is_main_supply(&self, lead: &Lead) -> bool {

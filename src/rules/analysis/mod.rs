@@ -18,7 +18,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::component::{Component, Lead};
+pub(crate) use self::component::{Component, IO_SUPPLIES, Lead};
 pub(crate) use self::graph::{Branch, Kind, NetId};
 pub(super) use self::paths::{Ties, Way};
 pub(crate) use self::regulator::{Converter, Divider};

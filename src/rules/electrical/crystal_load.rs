@@ -1,9 +1,9 @@
 use itertools::Itertools;
 
-use crate::circuit::Severity;
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Farads, Hertz};
-use crate::rules::analysis::{Analysis, Kind, Ties};
+use crate::circuit::{PinRole, Role, Severity};
+use crate::rules::analysis::{Analysis, Branch, Kind, Lead, Ties};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
@@ -12,14 +12,46 @@ pub const RULE: Rule = Rule {
         not start.",
     test: "Each end goes to a chip and has a capacitor to ground, unless the chip has them inside. CL = C1 × C2 \
         / (C1 + C2) + 4 pF of strays, against the crystal's stated load: 4 pF off is a warning, and 7 pF and \
-        40% off an error. With no stated load, each capacitor is between 3 and 68 pF.",
+        40% off an error. With no stated load, each capacitor is between 3 and 68 pF. Load capacitors \
+        with no crystal are a warning.",
     fix: "Put a capacitor of 2 × (CL - 4 pF) from each end to ground.",
     check,
 };
 
 const STRAY: Farads = Farads(4e-12);
 
+/// Load capacitors on both oscillator pins, with no crystal between them.
+fn missing(circuit: &Analysis, report: &mut Report) {
+    for chip in circuit.chips() {
+        let is_loaded = |lead: &&Lead| {
+            let ties = circuit.ties_within(lead.net, 5e3);
+            let is_load = |branch: &Branch| {
+                branch.kind == Kind::Capacitor
+                    && circuit.owner(branch).part.capacitance().is_some_and(|value| value <= Farads(68e-12))
+            };
+            let mut crystals = circuit.components.iter().filter(|part| part.role == Role::Crystal);
+            !crystals.any(|part| part.leads.iter().any(|lead| ties.nets.contains(&lead.net)))
+                && !ties.outside
+                && !ties.others.is_empty()
+                && !ties.meets(|branch| !is_load(branch))
+                && circuit.ports_of(&ties).count() == 1
+        };
+        let pins =
+            chip.leads.iter().filter(|lead| lead.role == PinRole::Crystal || lead.alias == Some(PinRole::Crystal));
+        if let Some((first, second)) = pins.filter(is_loaded).next_tuple() {
+            report
+                .warning(
+                    [chip],
+                    [first.net, second.net],
+                    format!("{first} and {second} of {chip} have load capacitors and no crystal"),
+                )
+                .fix("Put the crystal between the two pins.");
+        }
+    }
+}
+
 fn check(circuit: &Analysis, report: &mut Report) {
+    missing(circuit, report);
     for crystal in circuit.branches.iter().filter(|branch| branch.kind == Kind::Crystal) {
         let (part, ends) = (circuit.owner(crystal), [crystal.from, crystal.to]);
         let ties = ends.map(|net| circuit.ties_within(net, 5e3));

@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use crate::circuit::quantity::Farads;
 use crate::circuit::{PinRole, Role, Severity};
-use crate::rules::analysis::{Analysis, Branch, Kind, NetId, Topology};
+use crate::rules::analysis::{Analysis, Branch, IO_SUPPLIES, Kind, NetId, Topology};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
@@ -33,12 +33,16 @@ fn check(circuit: &Analysis, report: &mut Report) {
     };
     let mut takers = vec![Vec::new(); circuit.nets.len()];
     for chip in circuit.chips().filter(|chip| !chip.is_module() && !chip.says(&["converter_", "power module"])) {
-        let supplies =
-            chip.leads.iter().filter(|lead| chip.is_main_supply(lead) || lead.role == PinRole::NegativeSupply);
+        let supplies = chip.leads.iter().filter(|lead| {
+            chip.is_main_supply(lead)
+                || lead.role == PinRole::NegativeSupply
+                || lead.role == PinRole::Supply && lead.is(IO_SUPPLIES)
+        });
         for lead in supplies.unique_by(|lead| lead.net) {
             takers[lead.net].push(chip);
             if is_bare(lead.net) {
-                let vital = matches!(chip.role, Role::Microcontroller | Role::SwitchingRegulator);
+                let vital =
+                    !lead.is(IO_SUPPLIES) && matches!(chip.role, Role::Microcontroller | Role::SwitchingRegulator);
                 let message = format!("{lead} of {chip} has no decoupling capacitor on {}", circuit.name(lead.net));
                 report.add(Severity::error_if(vital), [chip], [lead.net], message);
             }

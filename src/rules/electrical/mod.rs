@@ -9,6 +9,7 @@ mod crystal_load;
 mod current_rating;
 mod decoupling_missing;
 mod diode_reversed;
+mod filter_damping;
 mod flyback_missing;
 mod gate_floating;
 mod held_in_reset;
@@ -22,6 +23,7 @@ mod opamp_feedback;
 mod opamp_range;
 mod output_contention;
 mod pair_swapped;
+mod pair_unbalanced;
 mod part_bypassed;
 mod part_misplaced;
 mod part_missing;
@@ -34,6 +36,7 @@ mod regulator_feedback;
 mod regulator_load;
 mod regulator_output;
 mod resistor_power;
+mod signal_crossed;
 mod signal_dead_end;
 mod signal_shorted;
 mod supply_range;
@@ -46,6 +49,7 @@ mod transistor_drive;
 mod transistor_reversed;
 mod uart_swapped;
 mod usbc_cc;
+mod value_implausible;
 mod voltage_rating;
 
 use super::report::Rule;
@@ -60,6 +64,7 @@ pub const RULES: &[Rule] = &[
     current_rating::RULE,
     decoupling_missing::RULE,
     diode_reversed::RULE,
+    filter_damping::RULE,
     flyback_missing::RULE,
     gate_floating::RULE,
     held_in_reset::RULE,
@@ -73,6 +78,7 @@ pub const RULES: &[Rule] = &[
     opamp_range::RULE,
     output_contention::RULE,
     pair_swapped::RULE,
+    pair_unbalanced::RULE,
     part_bypassed::RULE,
     part_misplaced::RULE,
     part_missing::RULE,
@@ -85,6 +91,7 @@ pub const RULES: &[Rule] = &[
     regulator_load::RULE,
     regulator_output::RULE,
     resistor_power::RULE,
+    signal_crossed::RULE,
     signal_dead_end::RULE,
     signal_shorted::RULE,
     supply_range::RULE,
@@ -97,5 +104,6 @@ pub const RULES: &[Rule] = &[
     transistor_reversed::RULE,
     uart_swapped::RULE,
     usbc_cc::RULE,
+    value_implausible::RULE,
     voltage_rating::RULE,
 ];

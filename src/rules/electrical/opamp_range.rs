@@ -1,4 +1,4 @@
-use crate::circuit::{PinRole, Role, Severity};
+use crate::circuit::{PinKind, PinRole, Role, Severity};
 use crate::rules::analysis::{Analysis, Branch, Kind, NetId};
 use crate::rules::report::{Report, Rule};
 
@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule {
     reason: "An amplifier whose output would have to pass its supply sits at the rail, and one that is loaded too \
         heavily clips.",
     test: "Where the inputs rest at known voltages, Vout = V+ × (1 + Rf / Rg) - Vg × Rf / Rg against the \
-        supplies, with room to swing when the signal is capacitor-coupled. A gain above 500, or a feedback \
+        supplies, with room to swing when the signal is capacitor-coupled. Rf / Rg above 500, or under 0.02 with Rg on ground, or a feedback \
         network under 300 Ω, is a warning. So is an output that rests at a supply, or far from the middle \
         that its name promises.",
     fix: "Bias the input at half the supply, or change the gain resistors.",
@@ -19,6 +19,16 @@ fn check(circuit: &Analysis, report: &mut Report) {
         for amplifier in chip.part.amplifiers() {
             let [plus, minus, output] = [amplifier.plus, amplifier.minus, amplifier.output].map(|pin| chip.net_of(pin));
             if circuit.is_rail(minus) && minus != output {
+                let is_own_rail = chip.leads.iter().any(|lead| lead.kind == PinKind::PowerIn && lead.net == minus);
+                if is_own_rail && !circuit.is_rail(plus) && circuit.volts(plus).is_some() && !circuit.is_open(output) {
+                    let message = format!(
+                        "{chip} compares the fixed level of {} with its own supply, so its output never moves",
+                        circuit.name(plus)
+                    );
+                    report
+                        .warning([chip], [output], message)
+                        .fix("Connect the - input to the output or to the feedback network.");
+                }
                 continue;
             }
             let resistors = circuit.branches_at(minus).filter(|branch| branch.is_resistive() && minus != output);
@@ -26,12 +36,13 @@ fn check(circuit: &Analysis, report: &mut Report) {
             let (gain, leg) = match (&feedback[..], &legs[..]) {
                 ([feedback], [leg]) if let Some((over, under)) = feedback.ohms().zip(leg.ohms()) => {
                     let parts = [chip, circuit.owner(feedback), circuit.owner(leg)];
-                    if over / under > 500.0 && under.0 > 0.0 || (1.0..300.0).contains(&(over + under).0) {
+                    let is_idle = over.0 > 0.0 && over / under < 0.02 && circuit.is_ground(leg.other(minus));
+                    if is_idle || over / under > 500.0 && under.0 > 0.0 || (1.0..300.0).contains(&(over + under).0) {
                         report.warning(
                             parts,
                             [output],
                             format!(
-                                "{chip} has {over} / {under} for feedback: a gain of {:.0} and a load of {}",
+                                "{chip} has {over} / {under} for feedback: a ratio of {:.2} and a load of {}",
                                 over / under,
                                 over + under
                             ),

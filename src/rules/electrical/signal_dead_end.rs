@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     reason: "A signal that only one pin takes part in does nothing: its other end is missing or on a net of \
         another name.",
     test: "Followed through resistors, capacitors, diodes and switches, a signal reaches one connector pin and \
-        nothing else, or no pin at all while a switch or divider feeds it. It is a warning.",
+        nothing else, or no pin at all while a switch or divider feeds it, or an I²C line reaches one chip. It is a warning.",
     fix: "Connect the other end, or remove what is left over.",
     check,
 };
@@ -38,7 +38,9 @@ fn check(circuit: &Analysis, report: &mut Report) {
             .filter(|&net| circuit.is_rail(net))
             .unique()
             .count();
-        let bridges = to_rails > 1 || branches.iter().any(|branch| branch.kind == Kind::Capacitor) && to_rails == 1;
+        let is_unfed = branches.iter().all(|branch| branch.kind == Kind::Capacitor || branch.role == Role::Zener);
+        let bridges =
+            to_rails > 1 || !is_unfed && branches.iter().any(|branch| branch.kind == Kind::Capacitor) && to_rails == 1;
         let is_dead = match ports[..] {
             [] => {
                 branches.iter().any(|branch| branch.kind == Kind::Contact && branch.role == Role::Switch)
@@ -57,7 +59,12 @@ fn check(circuit: &Analysis, report: &mut Report) {
                         .iter()
                         .all(|branch| branch.kind != Kind::Contact && branch.ohms().is_none_or(|ohms| ohms.0 > 10.0))
             }
-            [(owner, _)] => owner.role.is_ic() && branches.is_empty() && circuit.is_open(start),
+            [(owner, _)] => {
+                let is_lone_bus = circuit.i2c_line(start).is_some()
+                    && !branches.is_empty()
+                    && branches.iter().all(|branch| branch.role == Role::Resistor);
+                owner.role.is_ic() && (branches.is_empty() && circuit.is_open(start) || is_lone_bus)
+            }
             _ => false,
         };
         if is_dead {

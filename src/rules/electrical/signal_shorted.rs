@@ -59,10 +59,8 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 }
             }
         }
-        let is_transceiver = chip.says(&["rs-485", "rs485", "rs-422", "can"]);
-        if let Some((high, low)) = chip.named(&["CANH", "A"]).zip(chip.named(&["CANL", "B"])).filter(|_| is_transceiver)
-        {
-            termination(circuit, [high.net, low.net], report);
+        if let Some(pair) = chip.bus_pair() {
+            termination(circuit, pair, report);
         }
     }
 }

@@ -1,14 +1,15 @@
 use itertools::Itertools;
 
-use crate::circuit::PinRole;
-use crate::rules::analysis::{Analysis, Lead};
+use crate::circuit::{PinRole, Role};
+use crate::rules::analysis::{Analysis, IO_SUPPLIES, Kind, Lead};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
     code: "supply-reversed",
     reason: "A chip whose supply is not above its ground is dead, and usually destroyed.",
     test: "A main supply pin is on ground, on a negative rail or on the same net as the ground pin, or a ground \
-        pin is on a positive rail while the supply is no higher, or on a signal while its twins are on ground.",
+        pin is on a positive rail while the supply is no higher, or on a signal while its twins are on ground. \
+        A lone ground pin on a net that the supply is not decoupled to, or an I/O supply on ground, is a warning.",
     fix: "Put the supply pin on the positive rail and the ground pin on ground.",
     check,
 };
@@ -36,6 +37,31 @@ fn check(circuit: &Analysis, report: &mut Report) {
                     lead.name
                 ),
             );
+        }
+        // A chip that floats on purpose has its decoupling to the net that it floats on.
+        let is_lifted = |lead: &&Lead| {
+            matches!(chip.role, Role::Logic | Role::Microcontroller | Role::Ic)
+                && !circuit.is_ground(lead.net)
+                && !circuit.has_capacitor(lead.net)
+                && !circuit.branches_at(lead.net).any(|branch| branch.is_wire())
+                && highs.clone().any(|high| {
+                    circuit
+                        .branches_at(high.net)
+                        .any(|branch| branch.kind == Kind::Capacitor && circuit.is_ground(branch.other(high.net)))
+                })
+                && twins.clone().all(|twin| twin.net == lead.net)
+        };
+        if let Some(lead) = twins.clone().find(is_lifted) {
+            let message =
+                format!("{lead} of {chip} is on {}, while its supply is decoupled to ground", circuit.name(lead.net));
+            report.warning([chip], [lead.net], message).at(lead);
+        }
+        let is_dead =
+            |lead: &&Lead| lead.role == PinRole::Supply && lead.is(IO_SUPPLIES) && circuit.is_ground(lead.net);
+        if let Some(lead) = chip.leads.iter().find(is_dead) {
+            report
+                .warning([chip], [lead.net], format!("{lead} of {chip} is on ground, so its logic pins have no supply"))
+                .at(lead);
         }
         let bottom = circuit.return_of(chip).is_some_and(|net| circuit.is_negative(net));
         let backwards = |(high, low): &(&Lead, &Lead)| {

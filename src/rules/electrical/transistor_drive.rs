@@ -8,7 +8,8 @@ pub const RULE: Rule = Rule {
     code: "transistor-drive",
     reason: "A transistor that is driven too weakly stays off or runs hot, one that is driven too hard breaks, \
         and one whose control cannot reach its source never turns off.",
-    test: "Vgs at every operating point against the drive that the part needs and the most that it stands. A \
+    test: "Vgs at every operating point against the drive that the part needs and the most that it stands (a \
+        warning within 5% of that). A \
         base current above 25 mA with no resistor. A high-side switch whose drive stays on at every level of \
         its control.",
     fix: "Choose a logic-level part, add a base resistor, or drive the gate through a level shifter or \
@@ -116,5 +117,11 @@ fn fault(circuit: &Analysis, transistor: &Branch, control: NetId) -> Option<(Sev
         ));
     }
     let never_on = is_solved && circuit.is_rail(transistor.to) && from_pin && most.0 < if is_fet { 1.2 } else { 0.5 };
-    never_on.then(|| (Severity::Error, format!("never turns on: its drive reaches only {most}")))
+    if never_on {
+        return Some((Severity::Error, format!("never turns on: its drive reaches only {most}")));
+    }
+    let limit = Volts(part.get(FactKind::GateVoltageMax)?).abs();
+    (most > limit * 0.95).then(|| {
+        (Severity::Warning, format!("gets {most} from gate to source, with no margin to its limit of {limit}"))
+    })
 }

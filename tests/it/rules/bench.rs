@@ -1,12 +1,14 @@
-//! Figures: `cargo test --release --test it rules::bench -- --ignored --nocapture`.
+//! Figures: `cargo test --release --test it rules::bench -- --ignored --nocapture`. `SEED` picks other mutations.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use pipeline::circuit::{Circuit, Finding, Severity};
 use pipeline::files::Files;
+use pipeline::requirements::{self, Requirement};
+use pipeline::rules::{self, Analysis};
 
-use super::{check, mutation, working_circuits};
+use super::{check, examples, mutation, working_circuits};
 use crate::support;
 
 /// A script that builds the circuit, with every rail declared as scripts declare them.
@@ -41,6 +43,17 @@ async fn erc(circuit: &Circuit) -> Vec<Finding> {
     executed.erc
 }
 
+/// What a run finds: the rules' findings and the requirements that fail.
+async fn judge(circuit: &Circuit, required: &[Requirement]) -> Vec<Finding> {
+    let analysis = Analysis::new(circuit, &[], &requirements::rail_hints(required));
+    let mut findings = rules::check(&analysis);
+    if !required.is_empty() {
+        let verification = requirements::verify(&support::sandbox(), required, &analysis, None).await.unwrap();
+        findings.extend(verification.findings.into_iter().filter(Finding::is_error));
+    }
+    findings
+}
+
 /// Whether there is a new error, and whether there is a new error or warning.
 fn news(before: &[Finding], after: &[Finding]) -> [usize; 2] {
     let known: BTreeSet<_> = before.iter().map(Finding::identity).collect();
@@ -51,36 +64,39 @@ fn news(before: &[Finding], after: &[Finding]) -> [usize; 2] {
 #[tokio::test]
 #[ignore = "a benchmark"]
 async fn mutations_caught() {
-    let mut circuits = working_circuits().await;
-    let examples = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples")).into_iter().flatten().flatten();
-    for path in
-        examples.map(|entry| entry.path().join("design.py")).filter(|path| path.is_file()).collect::<BTreeSet<_>>()
-    {
-        circuits
-            .push((path.display().to_string(), support::circuit_of(&std::fs::read_to_string(&path).unwrap()).await));
-    }
-    let mut random = fastrand::Rng::with_seed(2027);
+    let working = working_circuits().await.into_iter().map(|(name, circuit)| (name, circuit, Vec::new()));
+    let circuits: Vec<_> = working.chain(examples().await).collect();
+    let seed = std::env::var("SEED").map_or(2027, |seed| seed.parse().unwrap());
+    let mut random = fastrand::Rng::with_seed(seed);
     let mut table = BTreeMap::<String, [usize; 5]>::new();
     let mut harmless = 0;
-    for (name, circuit) in &circuits {
-        let (ours, theirs) = (check(circuit), erc(circuit).await);
+    for (name, circuit, required) in &circuits {
+        let (ours, theirs) = (judge(circuit, required).await, erc(circuit).await);
         for mutant in mutation::mutants(circuit, 4, &mut random) {
             if !mutant.breaks {
                 harmless += 1;
                 continue;
             }
-            let counts =
-                [&[1][..], &news(&ours, &check(&mutant.circuit)), &news(&theirs, &erc(&mutant.circuit).await)].concat();
+            let counts = [
+                &[1][..],
+                &news(&ours, &judge(&mutant.circuit, required).await),
+                &news(&theirs, &erc(&mutant.circuit).await),
+            ]
+            .concat();
             if counts[2] == 0 {
                 println!("missed in {name}: {}", mutant.what);
             }
-            for row in [format!("{:?}", mutant.change), "all".into()] {
+            for row in [
+                format!("{:?}", mutant.change),
+                "all".into(),
+                if required.is_empty() { "no brief" } else { "examples" }.into(),
+            ] {
                 table.entry(row).or_default().iter_mut().zip(&counts).for_each(|(sum, count)| *sum += count);
             }
         }
     }
     println!("{} circuits, {harmless} harmless mutations left out", circuits.len());
-    println!("change   breaking  rules: error  or warning  SKiDL's ERC: error  or warning");
+    println!("change   breaking  ours:  error  or warning  SKiDL's ERC: error  or warning");
     for (row, counts) in table {
         let [_, a, b, c, d] = counts.map(|count| 100.0 * count as f64 / counts[0] as f64);
         println!("{row:8} {:8} {a:12.0}% {b:10.0}% {c:18.0}% {d:10.0}%", counts[0]);

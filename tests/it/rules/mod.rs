@@ -11,6 +11,7 @@ mod quantity;
 
 use pipeline::circuit::{Circuit, Finding};
 use pipeline::knowledge::Reference;
+use pipeline::requirements::Requirement;
 use pipeline::rules::{self, Analysis};
 
 use crate::support;
@@ -30,7 +31,7 @@ async fn boards(text: &str) -> Vec<notation::Board> {
 }
 
 async fn twins() -> Vec<notation::Board> {
-    let files = ["analog", "digital", "drivers", "power", "unusual"];
+    let files = ["analog", "digital", "drivers", "power", "slips", "unusual"];
     boards(&files.map(|name| support::script(&format!("twins/{name}.txt"))).concat()).await
 }
 
@@ -50,4 +51,19 @@ async fn working_circuits() -> Vec<(String, Circuit)> {
         circuits.push((name, support::circuit_of(&script).await));
     }
     circuits
+}
+
+/// The examples' circuits and requirements, as recorded.
+async fn examples() -> Vec<(String, Circuit, Vec<Requirement>)> {
+    let mut found = Vec::new();
+    for name in ["audio-filter", "buck-converter", "temperature-logger", "usb-c-power"] {
+        let answer = |stage: &str| {
+            let path = format!("{}/examples/{name}/recording/{stage}.1.json", env!("CARGO_MANIFEST_DIR"));
+            serde_json::from_str::<serde_json::Value>(&std::fs::read_to_string(path).unwrap()).unwrap()["answer"].take()
+        };
+        let circuit = support::circuit_of(answer("generate")["script"].as_str().unwrap()).await;
+        let required = serde_json::from_value(answer("plan")["plan"]["requirements"].take()).unwrap();
+        found.push((name.to_owned(), circuit, required));
+    }
+    found
 }
