@@ -33,7 +33,8 @@ const COMPARING: &[&str] = &[
 ];
 
 fn check(circuit: &Analysis, report: &mut Report) {
-    for chip in circuit.chips().filter(|chip| chip.role == Role::OpAmp) {
+    // An amplifier with gain pins has its feedback inside.
+    for chip in circuit.chips().filter(|chip| chip.role == Role::OpAmp && chip.named(&["GAIN"]).is_none()) {
         for amplifier in chip.part.amplifiers() {
             let [plus, minus, output] = [amplifier.plus, amplifier.minus, amplifier.output].map(|pin| chip.net_of(pin));
             if circuit.is_open(output) || output == minus {

@@ -82,8 +82,6 @@ fn crosses(circuit: &Analysis, branch: &Branch, near: NetId) -> bool {
                 [near, far].iter().any(|&net| circuit.branches_at(net).any(|next| next.kind == Kind::Crystal));
             // A series resistor is the only way to the pin behind it.
             let is_complete = |net: NetId| circuit.nets[net].ports.len() + buttons(net) > 1;
-            let is_gate =
-                |net| circuit.ports(net).any(|(owner, lead)| owner.role == Role::Logic && lead.kind == PinKind::Input);
             let is_signal = is_logic(far) || other.is_some();
             match own {
                 Some(Duty::I2c) => feeds < 2 && (is_signal || other.is_none() && is_complete(far)),
@@ -93,27 +91,35 @@ fn crosses(circuit: &Analysis, branch: &Branch, near: NetId) -> bool {
                             || own == Some(Duty::Usb) && circuit.ports(far).any(|(owner, _)| owner.role.is_ic()))
                 }
                 Some(_) => !oscillates && (same_chip || is_signal && is_complete(far) || other.is_some()),
+                None if is_setting(circuit, near, far) => true,
                 None => {
-                    let times =
-                        is_gate(near) && circuit.has_capacitor(near) || is_gate(far) && circuit.has_capacitor(far);
-                    let is_setting = circuit.nets[near].pins == 2
-                        && circuit.ports(near).any(|(chip, lead)| {
-                            matches!(chip.role, Role::Ic | Role::Microcontroller)
-                                && lead.kind != PinKind::Output
-                                && circuit.ports(far).any(|(owner, lead)| {
-                                    owner.id == chip.id && (lead.kind == PinKind::Input || owner.is_logic_pin(lead))
-                                })
-                                && (chip.role == Role::Ic && lead.mentions(&["ILIM", "ISET", "PROG", "ADDR"])
-                                    || lead.mentions(&["BOOT"]))
-                        });
-                    is_setting
-                        || !oscillates
-                            && !times
-                            && other.is_none()
-                            && [near, far].iter().all(|&net| is_logic(net) && is_complete(net))
+                    !oscillates
+                        && other.is_none()
+                        && [near, far].iter().all(|&net| is_logic(net) && is_complete(net) && !is_timing(circuit, net))
                 }
             }
         }
         _ => false,
     }
+}
+
+/// Whether a gate's input has a capacitor on it, as in a delay or an oscillator.
+fn is_timing(circuit: &Analysis, net: NetId) -> bool {
+    circuit.has_capacitor(net)
+        && circuit.ports(net).any(|(owner, lead)| owner.role == Role::Logic && lead.kind == PinKind::Input)
+}
+
+/// Whether a pin that one resistor sets is on `near`, and a signal of the same chip on `far`.
+fn is_setting(circuit: &Analysis, near: NetId, far: NetId) -> bool {
+    circuit.nets[near].pins == 2
+        && circuit.ports(near).any(|(chip, lead)| {
+            let sets = match chip.role {
+                Role::Ic => lead.mentions(&["ILIM", "ISET", "PROG", "ADDR"]),
+                Role::Microcontroller => lead.mentions(&["BOOT"]),
+                _ => false,
+            };
+            sets && circuit
+                .ports(far)
+                .any(|(owner, lead)| owner.id == chip.id && (lead.kind == PinKind::Input || owner.is_logic_pin(lead)))
+        })
 }

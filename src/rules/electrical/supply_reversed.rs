@@ -65,7 +65,9 @@ fn check(circuit: &Analysis, report: &mut Report) {
         }
         let bottom = circuit.return_of(chip).is_some_and(|net| circuit.is_negative(net));
         let backwards = |(high, low): &(&Lead, &Lead)| {
-            circuit.is_at_most(high.net, low.net) && (low.role == PinRole::NegativeSupply || !bottom)
+            // A 1-Wire chip with its supply pin grounded lives off its data line.
+            let is_parasitic = circuit.is_ground(high.net) && high.net == low.net && chip.named(&["DQ"]).is_some();
+            !is_parasitic && circuit.is_at_most(high.net, low.net) && (low.role == PinRole::NegativeSupply || !bottom)
         };
         if let Some((high, low)) = highs.cartesian_product(lows.collect_vec()).find(backwards) {
             let message = format!(

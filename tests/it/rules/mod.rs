@@ -31,7 +31,7 @@ async fn boards(text: &str) -> Vec<notation::Board> {
 }
 
 async fn twins() -> Vec<notation::Board> {
-    let files = ["analog", "digital", "drivers", "power", "slips", "unusual"];
+    let files = ["analog", "digital", "drivers", "peripherals", "power", "slips", "unusual"];
     boards(&files.map(|name| support::script(&format!("twins/{name}.txt"))).concat()).await
 }
 
