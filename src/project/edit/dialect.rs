@@ -11,7 +11,7 @@ use crate::kicad::symbol::{self, Symbol};
 /// The formats of schematics, and of symbol libraries, that each KiCad has at least.
 pub const KICAD_8: u32 = 20231120;
 const KICAD_9: u32 = 20241209;
-const KICAD_10: u32 = 20251024;
+pub const KICAD_10: u32 = 20251024;
 const SINCE: [(u32, &[&str]); 2] = [
     (KICAD_9, &["embedded_fonts", "embedded_files", "margins"]),
     (

@@ -1,6 +1,6 @@
 //! Symbols and footprints for a change: the project's own first, then the catalog's.
 
-use super::dialect::symbol_for;
+use super::dialect::{KICAD_10, symbol_for};
 use super::sheet::{parse, version_of};
 use crate::Result;
 use crate::catalog::Catalog;
@@ -89,13 +89,11 @@ pub fn stock_libraries(project: &mut Project, library: &Library) -> Result<()> {
             project.files.insert(path, new);
         }
     }
+    // An older KiCad could no longer open a library that holds one footprint of KiCad 10.
+    let is_readable = version_of(&parse(project.files.text(&project.schematic()).unwrap_or_default())?) >= KICAD_10;
     for (id, text) in &library.footprints {
         let Some((folder, path)) = footprint_path(project, id) else { continue };
         let is_local = files::stays_inside(&path) && project.files.0.keys().any(|own| own.starts_with(&folder));
-        // An older KiCad could no longer open a library that holds one newer file.
-        let is_readable =
-            project.board().and_then(|board| parse(project.files.text(&board)?).ok()).map(|board| version_of(&board))
-                >= Some(version_of(&parse(text)?));
         if is_local && is_readable && project.files.get(&path).is_none() {
             stocked.insert(path, text.as_str());
         }

@@ -81,6 +81,9 @@ async fn apply(session: &Session, project: &Project, state: &State, approved: &A
     update_pages(&checker, &mut copy).await?;
     let found = checker.check(&copy).await?.findings().cloned().collect_vec();
     let mut findings = newly(&state.known, found.clone()).0;
+    // A requirement that could be worked out before, and cannot now, has not been shown to hold.
+    let unproven = findings.iter_mut().filter(|finding| finding.code == "requirement-not-computed");
+    unproven.for_each(|finding| finding.severity = Severity::Warning);
     findings.retain(|finding| finding.severity != Severity::Note);
     copy.files.0.retain(|path, new| project.files.get(path) != Some(new));
     Ok(Output { findings, applied: Some(Applied { files: copy.files, difference: target.difference(before), found }) })

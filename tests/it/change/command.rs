@@ -59,6 +59,14 @@ async fn desk_with_schematic() -> Desk {
     desk
 }
 
+/// With a project of our own making in `out`.
+async fn desk_with_script() -> Desk {
+    let desk = Desk::new().await;
+    desk.write("bias.py", support::script("fixed/zener_bias.py"));
+    desk.expect(0, "build bias.py --out out --until schematic");
+    desk
+}
+
 #[tokio::test]
 async fn edit_tools_exist_only_after_validation_and_the_change_is_one_commit() {
     let desk = desk_with_amplifier().await;
@@ -116,32 +124,32 @@ async fn an_edit_beyond_the_proposal_or_a_failed_check_leaves_the_project_whole(
 
 #[tokio::test]
 async fn a_broken_budget_and_an_undone_decision_are_refused_before_any_edit_tool_exists() {
-    let desk = desk_with_schematic().await;
+    let desk = desk_with_script().await;
     desk.write(
-        "amp/requirements.toml",
+        "out/requirements.toml",
         r#"format = 1
         [[requirement]]
         id = "REQ-1"
-        text = "Takes up to 10 V at its output"
-        check = { kind = "supply", net = "Net-(P2-P1)", voltage = "10 V" }
+        text = "Runs from 24 V"
+        check = { kind = "supply", net = "+24V", voltage = "24 V" }
         [[requirement]]
         id = "REQ-2"
-        text = "Draws at most 1 mA there"
-        check = { kind = "current_budget", net = "Net-(P2-P1)", mode = "active", max = "1 mA" }"#,
+        text = "Draws at most 3 mA"
+        check = { kind = "current_budget", net = "+24V", mode = "active", max = "3 mA" }"#,
     );
-    desk.write("amp/docs/DECISIONS.md", "# Decisions\n\n- R4 stays at 47K, to match the pickup.\n");
-    let before = snapshot(&desk.path("amp"));
-    desk.provider.always("proposer", answer(revalued("R3", "2K")));
-    let refused = desk.expect(4, "do load --project amp");
-    assert!(refused["findings"][0]["message"].as_str().unwrap().contains("5 mA"), "{refused:#}");
+    desk.write("out/docs/DECISIONS.md", "# Decisions\n\n- C2 stays at 1uF, to start quickly.\n");
+    let before = snapshot(&desk.path("out"));
+    desk.provider.always("proposer", answer(revalued("R1", "4k7")));
+    let refused = desk.expect(4, "do load --project out");
+    assert!(refused["findings"][0]["message"].as_str().unwrap().contains("of at most 3 mA"), "{refused:#}");
 
-    let mut owning_up = revalued("R4", "1M");
-    owning_up["proposal"]["decisions"] = json!([{"id": "DEC-1", "undone": true, "reason": "R4 becomes 1M."}]);
-    desk.provider.script("proposer", [revalued("R4", "1M"), owning_up].map(answer));
-    assert_eq!(codes(&desk.expect(4, "do raise --project amp")), ["decision-undone"]);
+    let mut owning_up = revalued("C2", "2.2uF 16V");
+    owning_up["proposal"]["decisions"] = json!([{"id": "DEC-1", "undone": true, "reason": "C2 grows."}]);
+    desk.provider.script("proposer", [revalued("C2", "2.2uF 16V"), owning_up].map(answer));
+    assert_eq!(codes(&desk.expect(4, "do raise --project out")), ["decision-undone"]);
     assert!(desk.inputs_of("proposer").last().unwrap().contains("decision-passed-over"));
     assert!(desk.inputs_of("editor").is_empty());
-    assert_eq!(snapshot(&desk.path("amp")), before);
+    assert_eq!(snapshot(&desk.path("out")), before);
 }
 
 #[tokio::test]
@@ -161,9 +169,7 @@ async fn a_handed_off_change_goes_on_with_resume_and_stops_while_kicad_is_open()
 
 #[tokio::test]
 async fn a_generated_project_gets_the_change_in_its_script_too() {
-    let desk = Desk::new().await;
-    desk.write("bias.py", support::script("fixed/zener_bias.py"));
-    desk.expect(0, "build bias.py --out out --until schematic");
+    let desk = desk_with_script().await;
     let (mut proposed, mut calls) = in_series(("J2", "1", "BIAS"), "R2");
     let zener = json!({"reference": "D1", "symbol": "Device:D_Zener_Small", "value": "5V6", "footprint": null, "fields": []});
     (proposed["proposal"]["changed_parts"], proposed["proposal"]["removed_parts"]) = (json!([zener]), json!(["C1"]));
