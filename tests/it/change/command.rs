@@ -8,7 +8,8 @@ use crate::model::fake::Step;
 use crate::run::script::{Desk, answer, codes, git, message, snapshot};
 use crate::support;
 
-const TOOLS: [&str; 8] = ["add_part", "remove_part", "replace_part", "set_value", "set_field", "connect", "disconnect", "rename_net"];
+const TOOLS: [&str; 8] =
+    ["add_part", "remove_part", "replace_part", "set_value", "set_field", "connect", "disconnect", "rename_net"];
 
 fn proposal(changes: Value) -> Value {
     let mut whole = json!({
@@ -20,7 +21,9 @@ fn proposal(changes: Value) -> Value {
 }
 
 fn revalued(reference: &str, value: &str) -> Value {
-    proposal(json!({"changed_parts": [{"reference": reference, "symbol": null, "value": value, "footprint": null, "fields": []}]}))
+    proposal(
+        json!({"changed_parts": [{"reference": reference, "symbol": null, "value": value, "footprint": null, "fields": []}]}),
+    )
 }
 
 fn set_value(reference: &str, value: &str) -> Value {
@@ -29,7 +32,8 @@ fn set_value(reference: &str, value: &str) -> Value {
 
 /// The proposal and the edits that put `added` between a pin and its `net`.
 fn in_series((reference, pin, net): (&str, &str, &str), added: &str) -> (Value, Vec<Value>) {
-    let mut part = json!({"reference": added, "symbol": "Device:R", "value": "100", "footprint": RESISTOR, "beside": reference});
+    let mut part =
+        json!({"reference": added, "symbol": "Device:R", "value": "100", "footprint": RESISTOR, "beside": reference});
     let pins = [(reference, pin, "FEED"), (added, "1", "FEED"), (added, "2", net)];
     let pins = pins.map(|(reference, pin, net)| json!({"reference": reference, "pin": pin, "net": net}));
     let call = |tool: &str, arguments: &Value| {
@@ -79,7 +83,9 @@ async fn edit_tools_exist_only_after_validation_and_the_change_is_one_commit() {
     desk.write("amp/scratch.txt", "untracked");
     let (proposed, calls) = in_series(("R4", "2", "GND"), "R9");
     let search = json!({"tool_calls": [{"tool": "search_parts", "query": "resistor"}]});
-    desk.provider.script("proposer", [search, revalued("R77", "1k"), proposed].map(answer)).script("editor", [edits(&calls)]);
+    desk.provider
+        .script("proposer", [search, revalued("R77", "1k"), proposed].map(answer))
+        .script("editor", [edits(&calls)]);
 
     let before = snapshot(&folder);
     let shown = desk.expect(0, "do ballast --project amp --dry-run");
@@ -107,7 +113,10 @@ async fn an_edit_beyond_the_proposal_or_a_failed_check_leaves_the_project_whole(
     desk.provider.script("proposer", [answer(revalued("R4", "68K"))]);
     desk.provider.script("editor", vec![edits(&[set_value("R4", "68K"), set_value("R3", "1M")]); 3]);
     let failed = desk.expect(1, "do more --project amp");
-    assert!(failed["findings"][0]["message"].as_str().unwrap().contains("beyond the proposal: ~ R3 Value"), "{failed:#}");
+    assert!(
+        failed["findings"][0]["message"].as_str().unwrap().contains("beyond the proposal: ~ R3 Value"),
+        "{failed:#}"
+    );
     assert_eq!(snapshot(&desk.path("amp")), before);
 
     // The circuit stays as it is, so only KiCad's own check objects.
@@ -171,7 +180,8 @@ async fn a_handed_off_change_goes_on_with_resume_and_stops_while_kicad_is_open()
 async fn a_generated_project_gets_the_change_in_its_script_too() {
     let desk = desk_with_script().await;
     let (mut proposed, mut calls) = in_series(("J2", "1", "BIAS"), "R2");
-    let zener = json!({"reference": "D1", "symbol": "Device:D_Zener_Small", "value": "5V6", "footprint": null, "fields": []});
+    let zener =
+        json!({"reference": "D1", "symbol": "Device:D_Zener_Small", "value": "5V6", "footprint": null, "fields": []});
     (proposed["proposal"]["changed_parts"], proposed["proposal"]["removed_parts"]) = (json!([zener]), json!(["C1"]));
     calls.push(json!({"tool": "replace_part", "reference": "D1", "symbol": "Device:D_Zener_Small"}));
     calls.extend([set_value("D1", "5V6"), json!({"tool": "remove_part", "reference": "C1"})]);
@@ -179,7 +189,11 @@ async fn a_generated_project_gets_the_change_in_its_script_too() {
     desk.expect(0, "do protect --project out");
     assert!(desk.read("out/design.py").contains("# Changed by `pipeline do`: Change it"));
     let checked = desk.expect(0, "check out");
-    assert!(checked["checks"].to_string().contains("script") && !codes(&checked).iter().any(|code| code.starts_with("erc-")), "{checked:#}");
+    assert!(
+        checked["checks"].to_string().contains("script")
+            && !codes(&checked).iter().any(|code| code.starts_with("erc-")),
+        "{checked:#}"
+    );
 }
 
 #[tokio::test]
@@ -199,5 +213,8 @@ async fn a_process_killed_while_it_publishes_leaves_the_project_whole() {
     child.wait().unwrap();
     desk.expect(0, "check amp");
     assert!(desk.read(&format!("amp/{SCHEMATIC}")).contains("68K") && desk.read("amp/docs/BOM.md").contains("68K"));
-    assert_eq!((git(&folder, "log --format=%s"), git(&folder, "status --porcelain")), ("Change it\nstart\n".into(), String::new()));
+    assert_eq!(
+        (git(&folder, "log --format=%s"), git(&folder, "status --porcelain")),
+        ("Change it\nstart\n".into(), String::new())
+    );
 }

@@ -37,12 +37,18 @@ fn the_next_command_completes_a_change_that_was_killed_at_any_step() {
         let folder = held.path();
         intent(folder).unwrap().note(folder).unwrap();
         PATHS.iter().take(steps).for_each(|path| std::fs::write(folder.join(path), "new").unwrap());
-        for words in ["add -u", "-c user.name=test -c user.email=test@localhost commit -qm Change"].iter().take(steps.saturating_sub(3)) {
+        for words in ["add -u", "-c user.name=test -c user.email=test@localhost commit -qm Change"]
+            .iter()
+            .take(steps.saturating_sub(3))
+        {
             git(folder, words);
         }
         std::fs::write(folder.join(format!("{PARTIAL_PREFIX}x")), "ne").unwrap();
         assert_eq!(Project::load(folder).unwrap().files, files("new"), "after {steps} steps");
-        assert_eq!((git(folder, "log --format=%s"), git(folder, "status --porcelain -uno")), ("Change\nstart\n".into(), String::new()));
+        assert_eq!(
+            (git(folder, "log --format=%s"), git(folder, "status --porcelain -uno")),
+            ("Change\nstart\n".into(), String::new())
+        );
         assert_eq!(snapshot(folder).len(), PATHS.len());
     }
 }

@@ -35,16 +35,14 @@ impl Bench {
 
     /// The edited project, whose netlist must be the target's and whose ERC must find nothing new.
     async fn edit(&self, edits: Vec<Value>) -> Project {
-        let ((target, library), sandbox, root) = (self.target(edits).await, support::sandbox(), self.project.schematic());
+        let ((target, library), sandbox, root) =
+            (self.target(edits).await, support::sandbox(), self.project.schematic());
         let mut copy = self.project.clone();
         copy.files.extend(edit::redraw(&self.project, &self.before, &target, &library).unwrap());
         let erc = async |project: &Project| cli::erc(&sandbox, &project.files, &root).await.unwrap().findings();
         let known = erc(&self.project).await;
         let flagged = edit::settle_flags(&copy, &library, &newly(&known, erc(&copy).await).0).unwrap();
         copy.files.extend(flagged);
-        if let Some(folder) = std::env::var_os("KEEP_EDITED") {
-            copy.files.write_to(&std::path::Path::new(&folder).join(std::thread::current().name().unwrap().replace(':', "_"))).unwrap();
-        }
         let after = cli::netlist(&sandbox, &copy.files, &root).await.unwrap().circuit;
         assert_eq!(target.unmet_by(&self.before, &after), []);
         assert!(!target.unmet_by(&self.before, &self.before).is_empty());
@@ -56,8 +54,14 @@ impl Bench {
 
     /// A resistor `added` between a pin and the rest of its net.
     fn in_series(&self, reference: &str, pin: &str, added: &str) -> Vec<Value> {
-        let (old, new) = (self.before.part(reference).unwrap().pin(pin).unwrap().net.as_ref().unwrap(), format!("TO_{added}"));
-        vec![add(added, "Device:R", reference), connect(reference, pin, &new), connect(added, "1", &new), connect(added, "2", old)]
+        let (old, new) =
+            (self.before.part(reference).unwrap().pin(pin).unwrap().net.as_ref().unwrap(), format!("TO_{added}"));
+        vec![
+            add(added, "Device:R", reference),
+            connect(reference, pin, &new),
+            connect(added, "1", &new),
+            connect(added, "2", old),
+        ]
     }
 }
 
@@ -85,8 +89,12 @@ async fn a_new_value_changes_only_its_own_bytes_whatever_it_holds() {
 #[tokio::test]
 async fn any_pin_can_leave_its_net_and_the_rest_stays_whole() {
     let bench = Bench::of(&valve_amplifier().await).await;
-    let pins = bench.before.terminals().filter(|end| end.pin.net.is_some() && end.part.reference != "U1" && end.pin.number == "1");
-    let edits = pins.zip(10..).flat_map(|(end, number)| bench.in_series(&end.part.reference, "1", &format!("R{number}")));
+    let pins = bench
+        .before
+        .terminals()
+        .filter(|end| end.pin.net.is_some() && end.part.reference != "U1" && end.pin.number == "1");
+    let edits =
+        pins.zip(10..).flat_map(|(end, number)| bench.in_series(&end.part.reference, "1", &format!("R{number}")));
     bench.edit(edits.collect()).await;
 }
 
@@ -111,7 +119,8 @@ async fn every_kind_of_edit_keeps_the_format_and_the_items_that_it_does_not_conc
     assert!(new.contains("(version 20250114)") && !new.contains("in_pos_files") && !new.contains("do_not_autoplace"));
     let root = sexpr::parse(old).unwrap();
     let lost = root.children("symbol").filter(|symbol| !new.contains(symbol.source()));
-    let mut lost: Vec<_> = lost.filter_map(|symbol| symbol.property("Reference")).filter(|name| !name.starts_with('#')).collect();
+    let mut lost: Vec<_> =
+        lost.filter_map(|symbol| symbol.property("Reference")).filter(|name| !name.starts_with('#')).collect();
     lost.sort();
     assert_eq!(lost, ["C2", "R1", "R2", "R3", "R4"]);
 }
@@ -140,7 +149,11 @@ async fn a_repeated_sheet_changes_in_every_use_or_not_at_all() {
     assert!(refusal.to_string().contains("ampli_ht.kicad_sch is used 2 times"), "{refusal}");
 
     let mut edits = vec![set_value("R202", "33K"), set_value("R302", "33K")];
-    edits.extend([("R201", "2", "R220"), ("R301", "2", "R320"), ("U101", "3", "R120")].into_iter().flat_map(|(part, pin, added)| bench.in_series(part, pin, added)));
+    edits.extend(
+        [("R201", "2", "R220"), ("R301", "2", "R320"), ("U101", "3", "R120")]
+            .into_iter()
+            .flat_map(|(part, pin, added)| bench.in_series(part, pin, added)),
+    );
     edits.push(json!({"tool": "rename_net", "from": "HT", "to": "HIGH"}));
     edits.push(json!({"tool": "rename_net", "from": "12Vext", "to": "RAW"}));
     bench.edit(edits).await;
@@ -151,10 +164,16 @@ async fn nets_are_reached_through_sheet_pins_and_across_sheets() {
     let bench = Bench::of(&support::demo("pic_programmer").await).await;
     let nets = bench.before.nets();
     let spans_sheets = |net: &str| net.starts_with('/') && nets[net].iter().any(|end| end.part.block.is_empty());
-    let below = |end: &pipeline::circuit::Terminal| !end.part.block.is_empty() && end.pin.net.as_deref().is_some_and(spans_sheets);
+    let below = |end: &pipeline::circuit::Terminal| {
+        !end.part.block.is_empty() && end.pin.net.as_deref().is_some_and(spans_sheets)
+    };
     let end = bench.before.terminals().find(below).unwrap();
     let mut edits = bench.in_series(&end.part.reference, &end.pin.number, "R90");
     let on_root = |net: &&&str| net.starts_with("Net-(") && nets[**net].iter().all(|end| end.part.block.is_empty());
-    edits.extend([add("R91", "Device:R", &end.part.reference), connect("R91", "1", nets.keys().find(on_root).unwrap()), connect("R91", "2", "GND")]);
+    edits.extend([
+        add("R91", "Device:R", &end.part.reference),
+        connect("R91", "1", nets.keys().find(on_root).unwrap()),
+        connect("R91", "2", "GND"),
+    ]);
     bench.edit(edits).await;
 }
