@@ -100,7 +100,7 @@ pub fn publish(project: &Path, publication: Publication) -> Result<Published> {
         FAILED_FOLDER => path.starts_with(FAILED_FOLDER),
         _ => {
             !ledger.passed
-                || ran(stage)
+                || publication.verified && ran(stage)
                 || path == FAILED_NOTE
                 || path.starts_with(FAILED_FOLDER)
                 || design_changes && path.starts_with("fab/")

@@ -146,3 +146,12 @@ async fn handoff_waits_at_each_call_and_its_answers_become_a_recording() {
     assert!(message(&desk.expect(2, "run --brief light.md --out other --model recorded")).contains("different brief"));
     assert!(desk.agents_asked().is_empty());
 }
+
+#[tokio::test]
+async fn planning_again_removes_nothing_of_a_verified_design() {
+    let desk = Desk::new().await;
+    desk.verify(0);
+    let before = snapshot(&desk.path("out"));
+    desk.expect(0, "run --brief light.md --out out --until plan");
+    assert!(snapshot(&desk.path("out")).keys().eq(before.keys()));
+}

@@ -77,3 +77,12 @@ async fn only_what_depends_on_a_change_runs_again() {
     assert!(desk.read("edited/docs/BOM.md").contains("2k2"));
     assert_eq!(original, snapshot(&desk.path("out/.pipeline/blobs")));
 }
+
+/// What users have stored must open in every later release, so these records are never made again.
+#[tokio::test]
+async fn a_record_of_format_1_opens_and_replays() {
+    let (desk, stored) = (Desk::new().await, concat!(env!("CARGO_MANIFEST_DIR"), "/tests/records/format-1"));
+    let shown = expect(0, desk.command("show").args([stored, "plan"]));
+    assert!(message(&shown).contains("CR2032"));
+    assert_eq!(expect(4, desk.command("replay").arg(stored))["comparisons"][0]["stage"], "plan");
+}
