@@ -37,6 +37,7 @@ pub fn check_plan(brief: &str, requirements: &[Requirement], calculations: &[Cal
     let is_covered = |figure: &Figure| {
         carried.iter().any(|amount| amount.same_size(&figure.amount))
             || requirements.iter().any(|requirement| answers_for(requirement, &figure.amount))
+            || is_bracketed(requirements, &figure.amount)
     };
     let missed = figures(brief).into_iter().filter(|figure| figure.amount.value != 0.0 && !is_covered(figure));
     complaints.extend(missed.map(|figure| figure.text).unique().map(|figure| {
@@ -93,9 +94,23 @@ fn amounts(check: &Check) -> Vec<Amount> {
     found
 }
 
+fn mentions(Requirement { text, quote, .. }: &Requirement, amount: &Amount) -> bool {
+    figures(&format!("{quote}\n{text}")).iter().any(|figure| figure.amount.same_size(amount))
+}
+
+/// Whether `amount` is the middle or the tolerance of a band whose two ends are checked by requirements that name it.
+fn is_bracketed(requirements: &[Requirement], amount: &Amount) -> bool {
+    let naming = requirements.iter().filter(|requirement| mentions(requirement, amount));
+    let ends = naming.flat_map(|requirement| amounts(&requirement.check)).filter(|end| end.unit == amount.unit);
+    let ends = ends.map(|end| end.value).collect_vec();
+    let mut halves = ends.iter().cartesian_product(&ends).flat_map(|(a, b)| [(a + b) / 2.0, (a - b) / 2.0]);
+    halves.any(|value| amount.same_size(&Amount { value, unit: amount.unit.clone() }))
+}
+
 /// Whether a requirement names `amount` in words, and its check does not go by another number in its place.
-fn answers_for(Requirement { text, quote, check, .. }: &Requirement, amount: &Amount) -> bool {
-    if !figures(&format!("{quote}\n{text}")).iter().any(|figure| figure.amount.same_size(amount)) {
+fn answers_for(requirement: &Requirement, amount: &Amount) -> bool {
+    let check = &requirement.check;
+    if !mentions(requirement, amount) {
         return false;
     }
     let is_power = matches!(

@@ -139,3 +139,14 @@ proptest! {
         prop_assert_eq!(is_refused, rail_hints(&plan).is_empty());
     }
 }
+
+#[test]
+fn a_tolerance_may_be_checked_by_its_two_ends_but_not_widened() {
+    let complaints = |expect: &str| {
+        let mut plan = requiring([json!({"kind": "rail_voltage", "net": "+5V", "expect": expect})]);
+        plan[0].quote = "5 V ±0.2 V".into();
+        check_plan("Make 5 V ±0.2 V.", &plan, &[]).join("\n")
+    };
+    assert!(!complaints("4.8 V to 5.2 V").contains("in no requirement"));
+    assert!(complaints("4.5 V to 5.5 V").contains("0.2 V is in no requirement"));
+}
