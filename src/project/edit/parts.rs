@@ -168,7 +168,7 @@ fn free_spot(sheet: &Sheet, size: Point, room: Rect, near: Point) -> Result<Opti
     Ok(inside.into_iter().find(|&at| taken.iter().all(|&rect| !touches(rect, room.moved(at)))))
 }
 
-fn find_room(sheet: &Sheet, patch: &mut Patch, room: Rect, near: Point) -> Result<Point> {
+pub fn find_room(sheet: &Sheet, patch: &mut Patch, room: Rect, near: Point) -> Result<Point> {
     let paper = sheet.root.child("paper").ok_or_else(|| cannot("a sheet has no paper size"))?;
     let size = paper_size(paper);
     if let Some(at) = free_spot(sheet, size, room, near)? {

@@ -8,16 +8,17 @@ use super::drawing::Drawing;
 use super::plan::{Joint, Plan, net_at, symbol_text};
 use super::sheet::{Kind, Tag};
 use super::target::leaf;
-use super::{Target, cannot, parts, wiring};
+use super::{Target, cannot, parts, tags, wiring};
 use crate::Result;
 use crate::circuit::{Circuit, Finding, PinKind, names};
 use crate::files::Files;
-use crate::geometry::Point;
+use crate::geometry::{Point, Rect};
 use crate::kicad::cli::hierarchy::resolve;
 use crate::kicad::library::Library;
 use crate::kicad::sexpr::Quoted;
 use crate::kicad::symbol::{Symbol, SymbolPin};
 use crate::project::Project;
+use crate::schematic::pose::Dir;
 use crate::schematic::{naming, write};
 
 /// Every sheet of `project`, whose circuit is `before`, as `target` has it. Only KiCad's netlist proves the result.
@@ -57,7 +58,11 @@ pub fn redraw(project: &Project, before: &Circuit, target: &Target, library: &Li
         })?;
     }
     let changed = || plan.joints.iter().filter(|joint| !joint.stays());
-    changed().try_for_each(|joint| wirer.detach(joint))?;
+    for joint in changed() {
+        if !wirer.unname(joint)? {
+            wirer.detach(joint)?;
+        }
+    }
     changed()
         .filter(|joint| !joint.leaves)
         .try_for_each(|joint| wirer.attach(&joint.file, joint.at, joint.new.as_deref()))?;
@@ -135,6 +140,26 @@ impl Wirer<'_> {
             (None, _) => tag.clone(),
         };
         self.drawing.tag(file, at, &tag, &self.original)
+    }
+
+    /// Pins that are wired to each other, and all go to one new net, keep their wires and lose only the old name.
+    fn unname(&mut self, joint: &Joint) -> Result<bool> {
+        let sheet = self.original.sheet(&joint.file)?;
+        let island = sheet.island(joint.at);
+        let marks = sheet.marks_on(&island);
+        let fellows = self.plan.joints.iter().filter(|other| other.file == joint.file && island.contains(&other.at));
+        let fellows = fellows.collect_vec();
+        let leads_on = |kind: &Kind| matches!(kind, Kind::Port(_) | Kind::Tag(Tag::Hierarchical { .. }));
+        let names = marks.iter().filter_map(|mark| mark.tag()).filter(|tag| **tag != Tag::Flag);
+        let together = joint.new.is_some()
+            && fellows.len() > 1
+            && fellows.iter().all(|other| !other.leaves && other.new == joint.new)
+            && !marks.iter().any(|mark| leads_on(&mark.kind))
+            && names.map(Tag::name).all_equal();
+        for (at, tag) in marks.iter().filter_map(|mark| Some((mark.at, mark.tag().filter(|_| together)?))) {
+            remove_tag(&mut self.drawing, &joint.file, at, tag)?;
+        }
+        Ok(together)
     }
 
     /// Frees a pin, and joins by name whatever was joined through it.
@@ -230,16 +255,40 @@ pub fn settle_flags(project: &Project, library: &Library, findings: &[Finding]) 
             let mut tips = units.flat_map(|placed| placed.tips(&sheet.symbols[&placed.symbol]));
             let Some((at, _)) = tips.find(|(_, pins)| is_named(pins)) else { continue };
             if finding.code == "erc-power-pin-not-driven" {
-                drawing.tag(&file, at, &Tag::Flag, &model)?;
+                let names = sheet.marks_on(&sheet.island(at)).into_iter().filter_map(|mark| mark.tag());
+                let name = names.filter(|tag| matches!(tag, Tag::Power(_) | Tag::Global(_) | Tag::Local(_))).min();
+                add_flag(&mut drawing, &model, &file, at, name)?;
             } else if finding.code == "erc-pin-to-pin" && reference.starts_with("#FLG") {
-                drawing.change(&file, |_, sheet, patch| {
-                    let flags = sheet.marks.iter().filter(|mark| mark.at == at && mark.tag() == Some(&Tag::Flag));
-                    flags.for_each(|mark| patch.remove(sheet.node(mark.item)));
-                    Ok(())
-                })?;
-                drawing.change(&file, |_, sheet, patch| wiring::cut(sheet, patch, at, false))?;
+                remove_tag(&mut drawing, &file, at, &Tag::Flag)?;
             }
         }
     }
     Ok(drawing.into_files())
+}
+
+/// Flags the wiring at `at`: in free space if it has a `name`, and otherwise on the wire.
+fn add_flag<'a>(
+    drawing: &mut Drawing<'a>,
+    model: &Drawing<'a>,
+    file: &str,
+    at: Point,
+    name: Option<&Tag>,
+) -> Result<()> {
+    let Some(name) = name else { return drawing.tag(file, at, &Tag::Flag, model) };
+    let rooms =
+        Dir::ALL.into_iter().flat_map(|runs| [name, &Tag::Flag].map(|tag| tags::room(tag, Point::default(), runs)));
+    let room = rooms.reduce(Rect::union).unwrap_or_default();
+    let free = drawing.change(file, |_, sheet, patch| parts::find_room(sheet, patch, room, at))?;
+    drawing.tag(file, free, &Tag::Flag, model)?;
+    drawing.tag(file, free, name, model)
+}
+
+/// With the wires that led only to it.
+fn remove_tag(drawing: &mut Drawing, file: &str, at: Point, tag: &Tag) -> Result<()> {
+    drawing.change(file, |_, sheet, patch| {
+        let found = sheet.marks.iter().filter(|mark| mark.at == at && mark.tag() == Some(tag));
+        found.for_each(|mark| patch.remove(sheet.node(mark.item)));
+        Ok(())
+    })?;
+    drawing.change(file, |_, sheet, patch| wiring::cut(sheet, patch, at, false)).map(drop)
 }

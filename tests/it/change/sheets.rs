@@ -177,3 +177,17 @@ async fn nets_are_reached_through_sheet_pins_and_across_sheets() {
     ]);
     bench.edit(edits).await;
 }
+
+#[tokio::test]
+async fn pins_that_move_together_keep_their_wires_and_a_supply_behind_a_new_part_is_flagged() {
+    let mut files = valve_amplifier().await;
+    let text = files.text(SCHEMATIC).unwrap().replace("(pin passive line", "(pin power_in line");
+    files.insert(SCHEMATIC, text);
+    let bench = Bench::of(&files).await;
+    let mut edits = bench.in_series("R2", "2", "R9");
+    edits.extend([("C2", "1"), ("R3", "1"), ("P2", "1")].map(|(part, pin)| connect(part, pin, "OUT")));
+    let edited = bench.edit(edits).await;
+    let (old, new) = (files.text(SCHEMATIC).unwrap(), edited.files.text(SCHEMATIC).unwrap());
+    assert_eq!(new.matches("(global_label \"OUT\"").count(), 1);
+    assert!(new.matches("\"Reference\" \"#FLG").count() > old.matches("\"Reference\" \"#FLG").count());
+}
