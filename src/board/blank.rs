@@ -184,6 +184,16 @@ impl Blank<'_> {
                 zones.push(self.zone(main, layer, tab.bounds().grown(Nm::from_mm(0.6)), priority, true));
             }
         }
+        // So it does by the vias in an exposed pad, which also stand too close together for spokes.
+        for land in lands {
+            let is_exposed = |via: &&Pad| land.pads.iter().any(|pad| pad.number == via.number && pad.hole.is_none());
+            let vias = land.pads.iter().filter(|pad| pad.net == main && pad.hole.is_some()).filter(is_exposed);
+            if let Some(field) = vias.map(Pad::bounds).reduce(Rect::union) {
+                let priority = areas.len() + zones.len();
+                let solid = |layer: &&str| self.zone(main, layer, field.grown(Nm::from_mm(0.6)), priority, true);
+                zones.extend(["F.Cu", "B.Cu"].iter().chain(inner).map(solid));
+            }
+        }
         // A footprint's own clearance overrules the net class's, and would let the pour come up to an insulated pad.
         for pad in lands.iter().flat_map(|land| &land.pads).filter(|pad| pad.net != main) {
             let wanted = self.nets.get(&pad.net).map(|net| net.insulation);

@@ -62,6 +62,8 @@ pub(super) fn check(given: &Analysis, net: &str, mode: Mode, max: Amps, stimuli:
         ))
     } else if draws.is_empty() {
         Judgement::unknown(format!("nothing is known to draw from {net}"))
+    } else if analysis.voltage(net).is_none_or(|voltage| voltage.nominal.0.abs() < 1e-3) {
+        Judgement::unknown(format!("{net} was not found to be a live rail, so its currents were not worked out"))
     } else {
         Judgement::verified(evidence)
     }

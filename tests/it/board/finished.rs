@@ -107,3 +107,16 @@ async fn every_sample_circuit_is_finished() {
         assert_eq!(design.violations(&layout).await, [""; 0]);
     }
 }
+
+#[tokio::test]
+async fn the_vias_in_an_exposed_pad_join_the_pour_solidly() {
+    let source = r#"from skidl import *
+package = "Package_SO:HTSSOP-16-1EP_4.4x5mm_P0.65mm_EP3.4x5mm_Mask2.46x2.31mm_ThermalVias"
+driver = Part("Driver_Motor", "DRV8833PWP", footprint=package)
+supply = Part("Connector_Generic", "Conn_01x02", footprint="Connector_PinHeader_2.54mm:PinHeader_1x02_P2.54mm_Vertical")
+Net("+5V").connect(driver["VM"], supply[1])
+Net("GND").connect(driver["GND"], supply[2])
+"#;
+    let (layout, _) = Design::of(source).await.finished().await;
+    assert!(layout.findings.iter().all(|finding| finding.code != "drc-starved-thermal"));
+}
