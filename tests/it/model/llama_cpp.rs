@@ -38,8 +38,10 @@ async fn llama_cpp_takes_every_agents_schema_and_its_nonsense_fails_a_run() {
         assert!(reply.text.trim_start().starts_with('{'), "{}: {reply:?}", call.agent);
     }
 
+    // With the list of reference circuits, a second try would not fit a small model's 8,192 tokens.
+    desk.override_with("prompts/planner.md", "in references", "in []");
     let mut run = desk.command("run --brief light.md --out nonsense --model compat:any");
-    run.env("PIPELINE_MODEL__COMPAT__BASE_URL", url).env("PIPELINE_MODEL__COMPAT__MAX_OUTPUT_TOKENS", "200");
+    run.env("PIPELINE_MODEL__COMPAT__BASE_URL", url).env("PIPELINE_MODEL__COMPAT__MAX_OUTPUT_TOKENS", "60");
     let output = run.output().unwrap();
     println!("{}", String::from_utf8_lossy(&output.stdout));
     assert!(matches!(output.status.code(), Some(1 | 4)), "{output:?}");
