@@ -3,9 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
+use parking_lot::Mutex;
 
 use crate::{Error, Result, files};
 
@@ -52,7 +53,7 @@ impl Assets {
 
     /// What a record must keep to run the same graph from any folder. Load the graph first.
     pub fn overrides(&self) -> Overrides {
-        self.overrides.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.overrides.lock().clone()
     }
 
     fn folder_for(&self, path: &str) -> Option<&PathBuf> {
@@ -68,7 +69,7 @@ impl Assets {
     pub fn text(&self, path: &str) -> Result<String> {
         let ours = built_in(path).map(|text| text.replace("\r\n", "\n"));
         let theirs = self.overridden(path).map(|file| files::read_text(&file, MAX_BYTES)).transpose()?;
-        let mut overrides = self.overrides.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut overrides = self.overrides.lock();
         match &theirs {
             Some(_) if theirs == ours => drop(overrides.remove(path)),
             Some(text) if !is_for_tools(path) => drop(overrides.insert(path.to_owned(), text.clone())),

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::Exit;
 use crate::circuit::Finding;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -29,13 +30,13 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn exit_code(&self) -> u8 {
+    pub fn exit_code(&self) -> Exit {
         match self {
-            Self::Failed { .. } => 1,
-            Self::Input(_) => 2,
-            Self::Environment(_) | Self::Quota(_) => 3,
-            Self::Refused { .. } => 4,
-            Self::Waiting { .. } => 5,
+            Self::Failed { .. } => Exit::Failed,
+            Self::Input(_) => Exit::Input,
+            Self::Environment(_) | Self::Quota(_) => Exit::Environment,
+            Self::Refused { .. } => Exit::Refused,
+            Self::Waiting { .. } => Exit::Waiting,
         }
     }
 
@@ -55,4 +56,9 @@ impl Error {
     pub fn writing(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::Environment(format!("cannot write {}: {cause}", path.display()))
     }
+}
+
+/// The innermost cause of a library's error, which is the one that says something.
+pub fn innermost(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), innermost)
 }

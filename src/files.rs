@@ -1,6 +1,7 @@
-//! Project files in memory, and the two ways in which they meet the disk.
+//! Project files in memory, and the ways in which they meet the disk.
 
 use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
 use std::io::{Read, Write};
 use std::path::{Component, Path};
 
@@ -100,7 +101,7 @@ pub fn hash(content: impl AsRef<[u8]>) -> String {
 /// Reads a user's file of at most `limit` bytes.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path)
+    File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::reading(path, cause))?;
     if bytes.len() as u64 > limit {
@@ -122,11 +123,11 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
 /// Replaces `path` in one step, so that a crash leaves the old content or the new.
 pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
     let write = || -> std::io::Result<()> {
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         std::fs::create_dir_all(folder)?;
         // Opened like any new file, so that the user's umask decides who may read it.
         let mut file =
-            tempfile::Builder::new().prefix(PARTIAL_PREFIX).make_in(folder, |name| std::fs::File::create_new(name))?;
+            tempfile::Builder::new().prefix(PARTIAL_PREFIX).make_in(folder, |name| File::create_new(name))?;
         if let Ok(existing) = path.metadata() {
             file.as_file().set_permissions(existing.permissions())?;
         }
@@ -134,6 +135,33 @@ pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
     write().map_err(|cause| Error::writing(path, cause))
+}
+
+/// Waits for the lock at `path`, and holds it until the file is closed or the process ends, however that happens.
+pub fn lock(path: &Path) -> Result<File> {
+    let file = lock_file(path)?;
+    file.lock().map(|()| file).map_err(|cause| Error::writing(path, cause))
+}
+
+/// As [`lock`], but `None` if another holds it.
+pub fn try_lock(path: &Path) -> Result<Option<File>> {
+    let file = lock_file(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(cause)) => Err(Error::writing(path, cause)),
+    }
+}
+
+fn lock_file(path: &Path) -> Result<File> {
+    std::fs::create_dir_all(folder_of(path))
+        .and_then(|()| File::options().create(true).append(true).open(path))
+        .map_err(|cause| Error::writing(path, cause))
+}
+
+/// The folder that holds `file`, which is `.` for a bare name.
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
 /// Starts the name of a file that [`write_atomic`] has not finished; a killed process can leave one.

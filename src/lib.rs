@@ -12,6 +12,7 @@ pub mod circuit;
 pub mod cli;
 pub mod documents;
 mod error;
+mod exit;
 pub mod fab;
 pub mod files;
 pub mod firmware;
@@ -40,3 +41,4 @@ pub mod simulate;
 pub mod stages;
 
 pub use error::{Error, Result};
+pub use exit::Exit;

@@ -3,12 +3,12 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::Error;
 use crate::circuit::{Finding, has_errors};
+use crate::{Error, Exit};
 
 #[derive(Debug, Clone, Default)]
 pub struct Outcome {
-    pub exit_code: u8,
+    pub exit_code: Exit,
     /// For people; `--json` carries it as `message`.
     pub text: String,
     pub findings: Vec<Finding>,
@@ -23,7 +23,7 @@ impl Outcome {
 
     /// Failed if any finding is an error.
     pub fn judged(text: impl Into<String>, findings: Vec<Finding>) -> Self {
-        Self { exit_code: has_errors(&findings).into(), findings, ..Self::ok(text) }
+        Self { exit_code: Exit::failed_if(has_errors(&findings)), findings, ..Self::ok(text) }
     }
 
     pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
@@ -32,13 +32,12 @@ impl Outcome {
     }
 
     pub fn status(&self) -> &'static str {
-        match self.exit_code {
-            0 => "ok",
-            1 => "failed",
-            4 => "refused",
-            5 => "waiting",
-            _ => "error",
-        }
+        self.exit_code.status()
+    }
+
+    /// The first error in the design itself. That a loop stalled or ran out only follows from it.
+    pub fn cause(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.is_error() && !finding.code.starts_with("loop-"))
     }
 
     pub fn to_json(&self) -> Value {

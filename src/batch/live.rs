@@ -1,9 +1,10 @@
 //! Many runs' progress as one: a line for each brief that ends, and a count of where the others are.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 
 use super::Row;
 use crate::model::Limits;
@@ -35,10 +36,6 @@ impl Live {
         Self { shown, limits, total, state: Arc::new(Mutex::new(State { done, ..State::default() })) }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Where the run of brief `index` reports to.
     pub fn start(&self, index: usize) -> Progress {
         self.enter(index, "under way");
@@ -48,7 +45,7 @@ impl Live {
                 live.enter(index, &format!("in {}", step.split('/').next().unwrap_or_default()))
             }
             Event::Notice(text) => {
-                if live.state().said.insert(text.clone()) {
+                if live.state.lock().said.insert(text.clone()) {
                     live.shown.notice(text);
                 }
             }
@@ -61,13 +58,13 @@ impl Live {
     }
 
     fn enter(&self, index: usize, stage: &str) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.stages.insert(index, stage.to_owned());
         self.count(&state);
     }
 
     pub fn finish(&self, index: usize, row: &Row) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.stages.remove(&index);
         state.done += 1;
         let line = format!("{}: {} in {}  {}", row.name, row.status, report::duration(row.seconds), row.message);

@@ -29,7 +29,7 @@ use crate::model::{Limits, Spec, Usage};
 use crate::run::Launch;
 use crate::sandbox::Engine;
 use crate::session::Services;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 use live::Live;
 use task::Task;
 
@@ -175,14 +175,6 @@ fn claim(out: &Path) -> Result<File> {
             out.display()
         )));
     }
-    let lock = std::fs::create_dir_all(out)
-        .and_then(|()| File::options().create(true).append(true).open(out.join(LOCK)))
-        .map_err(|cause| Error::writing(out, cause))?;
-    lock.try_lock().map_err(|failure| match failure {
-        std::fs::TryLockError::WouldBlock => {
-            Error::Environment(format!("another batch is working in {}", out.display()))
-        }
-        std::fs::TryLockError::Error(cause) => Error::writing(out, cause),
-    })?;
-    Ok(lock)
+    files::try_lock(&out.join(LOCK))?
+        .ok_or_else(|| Error::Environment(format!("another batch is working in {}", out.display())))
 }

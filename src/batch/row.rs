@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Effort;
 use super::task::Task;
+use crate::Exit;
 use crate::circuit::Severity;
 use crate::outcome::Outcome;
 use crate::record::Trace;
@@ -23,7 +24,7 @@ pub struct Row {
     pub title: String,
     /// `passed`, `failed`, `refused`, `waiting`, `unreadable`, `stopped` or `unfinished`.
     pub status: String,
-    pub exit_code: u8,
+    pub exit_code: Exit,
     /// Why it did not pass, in a line.
     pub message: String,
     /// An earlier batch finished it, and nothing has changed since.
@@ -52,17 +53,16 @@ impl Row {
     pub(super) fn new(task: &Task, outcome: &Outcome, trace: Option<&Trace>) -> Self {
         let count = |severity| outcome.findings.iter().filter(|finding| finding.severity == severity).count();
         let request: Option<PathBuf> = outcome.details.get("request").and_then(|path| path.as_str()).map(Into::into);
-        let cause = outcome.findings.iter().find(|finding| finding.is_error() && !finding.code.starts_with("loop-"));
-        let message = match (outcome.exit_code, &request, cause) {
-            (0, ..) => String::new(),
+        let message = match (outcome.exit_code, &request, outcome.cause()) {
+            (Exit::Done, ..) => String::new(),
             (_, Some(request), _) => {
                 let file = request.strip_prefix(&task.project).unwrap_or(request);
                 format!("answer {}", Path::new(&task.name).join(file).display())
             }
-            (1, _, Some(cause)) => cause.message.clone(),
+            (Exit::Failed, _, Some(cause)) => cause.message.clone(),
             _ => Paths::of(&task.project).hide_all(&outcome.text),
         };
-        let has_page = matches!(outcome.exit_code, 0 | 1 | 3 | 4) && task.project.join(report::FILE_NAME).exists();
+        let has_page = report::has_page(outcome.exit_code) && task.project.join(report::FILE_NAME).exists();
         let row = Self {
             name: task.name.clone(),
             brief: task.source.clone(),
@@ -98,7 +98,7 @@ impl Row {
 
     /// With what its record has cost so far, but none of the results, which may be an older brief's.
     pub(super) fn unfinished(task: &Task, trace: Option<&Trace>) -> Self {
-        let row = Self::new(task, &Outcome { exit_code: 3, ..Outcome::default() }, trace);
+        let row = Self::new(task, &Outcome { exit_code: Exit::Environment, ..Outcome::default() }, trace);
         Self { status: UNFINISHED.to_owned(), verified: 0, requirements: 0, report: None, ..row }
     }
 

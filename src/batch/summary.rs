@@ -9,7 +9,7 @@ use super::Row;
 use super::row::UNFINISHED;
 use crate::assets::Assets;
 use crate::outcome::Outcome;
-use crate::{Result, fab, files, report};
+use crate::{Exit, Result, fab, files, report};
 
 const INDEX: &str = "index.html";
 const CSV: &str = "summary.csv";
@@ -18,7 +18,7 @@ pub(super) const FILES: [&str; 3] = [INDEX, CSV, JSON];
 const FORMAT: u32 = 1;
 const STATUSES: [&str; 7] = ["passed", "failed", "refused", "waiting", "unreadable", "stopped", UNFINISHED];
 /// The first that any brief has is the batch's: what running again can mend comes before what it cannot.
-const EXIT_CODES: [u8; 5] = [3, 5, 1, 2, 4];
+const EXIT_CODES: [Exit; 5] = [Exit::Environment, Exit::Waiting, Exit::Failed, Exit::Input, Exit::Refused];
 const COLUMNS: [&str; 14] = [
     "name",
     "brief",
@@ -48,8 +48,8 @@ impl Summary {
         Self { rows, out: out.to_owned() }
     }
 
-    pub fn exit_code(&self) -> u8 {
-        EXIT_CODES.into_iter().find(|code| self.rows.iter().any(|row| row.exit_code == *code)).unwrap_or(0)
+    pub fn exit_code(&self) -> Exit {
+        EXIT_CODES.into_iter().find(|code| self.rows.iter().any(|row| row.exit_code == *code)).unwrap_or_default()
     }
 
     /// Such as `97 passed, 3 failed`.
@@ -63,11 +63,11 @@ impl Summary {
             (Some(row), _) => {
                 format!("The batch stopped: {}. Run it again to go on.", row.message.trim_end_matches('.'))
             }
-            (_, 3) => "Run the batch again to go on with what is unfinished.".into(),
-            (_, 5) => {
+            (_, Exit::Environment) => "Run the batch again to go on with what is unfinished.".into(),
+            (_, Exit::Waiting) => {
                 "Answer each request with `pipeline resume FOLDER --answer FILE`, then run the batch again.".into()
             }
-            (_, 1 | 4) => {
+            (_, Exit::Failed | Exit::Refused) => {
                 "Each page says what went wrong. A changed brief runs again; so does any with --retry-failed.".into()
             }
             _ => String::new(),
@@ -130,7 +130,7 @@ impl Summary {
 
     pub(super) fn write(&self, assets: &Assets) -> Result<()> {
         let (calls, tokens, dollars) = self.spent();
-        let status = Outcome { exit_code: self.exit_code(), ..Outcome::default() }.status();
+        let status = self.exit_code().status();
         let document = json!({
             "format": FORMAT, "status": status, "model_calls": calls, "tokens": tokens, "dollars": dollars, "briefs": self.rows,
         });

@@ -20,7 +20,7 @@ use crate::progress::{Event, Progress};
 use crate::record::{FOLDER, Trace};
 use crate::session::Services;
 use crate::settings::Settings;
-use crate::{Error, Result, fab, files, requirements, run};
+use crate::{Error, Exit, Result, fab, files, requirements, run};
 
 /// In the record's folder: the fingerprint of the task that started its latest run.
 const STAMP: &str = "batch";
@@ -84,20 +84,16 @@ impl Task {
             && (recorded.is_none() || recorded == run::read_brief(&self.brief).ok())
     }
 
+    fn tries_again(&self, after: Exit) -> bool {
+        self.retry_failed && after.gave_up()
+    }
+
     /// How the brief stands before any work: finished, or still to do.
     pub fn survey(&self) -> Row {
         let trace = Trace::read(&self.project).ok();
         let end = trace.as_ref().filter(|trace| self.began(trace)).and_then(|trace| trace.end.clone());
-        match end.filter(|end| end.exit_code == 0 || matches!(end.exit_code, 1 | 4) && !self.retry_failed) {
-            Some(end) => {
-                let outcome = Outcome {
-                    exit_code: end.exit_code,
-                    text: end.message,
-                    findings: end.findings,
-                    ..Outcome::default()
-                };
-                Row { reused: true, ..Row::new(self, &outcome, trace.as_ref()) }
-            }
+        match end.filter(|end| end.exit_code.is_verdict() && !self.tries_again(end.exit_code)) {
+            Some(end) => Row { reused: true, ..Row::new(self, &end.into(), trace.as_ref()) },
             None => Row::unfinished(self, trace.as_ref()),
         }
     }
@@ -121,8 +117,7 @@ impl Task {
         };
         let earlier = Trace::read(&self.project).ok().filter(|trace| self.began(trace));
         // Resuming a run that has ended changes nothing and pays for nothing, as when a worker died just before it could say so.
-        let gave_up = |trace: &Trace| trace.end.as_ref().is_some_and(|end| matches!(end.exit_code, 1 | 4));
-        if earlier.is_some_and(|trace| !(self.retry_failed && gave_up(&trace))) {
+        if earlier.is_some_and(|trace| !trace.exit().is_some_and(|exit| self.tries_again(exit))) {
             return run::resume(&services, &self.project, None, &options).await;
         }
         // The stamp must not precede the run's start in the record, or a crash between them would pass off the old run as this one.

@@ -18,7 +18,7 @@ use crate::outcome::Outcome;
 use crate::record::Trace;
 use crate::sandbox::Sandbox;
 use crate::session::Services;
-use crate::{Error, Result, change, files, run};
+use crate::{Error, Exit, Result, change, files, run};
 use score::{Mark, Standing};
 
 const SCORE_FILE: &str = "score.json";
@@ -123,7 +123,7 @@ async fn attempt_change(
         return Err(Error::Environment(message));
     }
     match earlier.as_ref().map(recorded) {
-        Some(ended) if matches!(ended.exit_code, 0 | 1 | 4) => Ok(ended),
+        Some(ended) if ended.exit_code.is_verdict() => Ok(ended),
         _ if max_cost.is_some_and(|left| left <= 0.0) => Err(Error::Quota("the cost cap is reached".into())),
         Some(_) => {
             run::resume(services, &project, None, &run::Options { model, max_cost, ..run::Options::default() }).await
@@ -140,11 +140,8 @@ async fn attempt_change(
 /// How the record says that its run ended.
 fn recorded(trace: &Trace) -> Outcome {
     // To have reached an `--until` is no claim of success.
-    let end = trace.end.clone().filter(|end| end.exit_code != 0 || trace.manifest.until.is_none());
-    end.map_or_else(
-        || Error::Environment("its run has not ended".into()).into(),
-        |end| Outcome { exit_code: end.exit_code, findings: end.findings, ..Outcome::ok(end.message) },
-    )
+    let end = trace.end.clone().filter(|end| end.exit_code != Exit::Done || trace.manifest.until.is_none());
+    end.map_or_else(|| Error::Environment("its run has not ended".into()).into(), Outcome::from)
 }
 
 async fn mark(grader: &Grader, task: &Task, out: &Path, attempt: Option<Outcome>) -> Result<Mark> {
@@ -153,18 +150,17 @@ async fn mark(grader: &Grader, task: &Task, out: &Path, attempt: Option<Outcome>
     let ended = attempt.or_else(|| trace.as_ref().map(recorded));
     let ended = ended.unwrap_or_else(|| Error::Environment("it has not been run".into()).into());
     let cause = || {
-        let error = ended.findings.iter().find(|finding| finding.is_error() && !finding.code.starts_with("loop-"));
-        vec![error.map_or(&ended.text, |error| &error.message).lines().next().unwrap_or_default().to_owned()]
+        vec![ended.cause().map_or(&ended.text, |error| &error.message).lines().next().unwrap_or_default().to_owned()]
     };
     let (status, faults) = match (ended.exit_code, task.key.refuse) {
-        (4, true) => (Standing::Passed, Vec::new()),
-        (0, true) => (Standing::FalseSuccess, vec!["it had to be refused".to_owned()]),
-        (0, false) => {
+        (Exit::Refused, true) => (Standing::Passed, Vec::new()),
+        (Exit::Done, true) => (Standing::FalseSuccess, vec!["it had to be refused".to_owned()]),
+        (Exit::Done, false) => {
             let faults = grader.faults(&task.key, &out.join(&task.name)).await?;
             (if faults.is_empty() { Standing::Passed } else { Standing::FalseSuccess }, faults)
         }
-        (5, _) => (Standing::Waiting, Vec::new()),
-        (3, _) => (Standing::Unfinished, cause()),
+        (Exit::Waiting, _) => (Standing::Waiting, Vec::new()),
+        (Exit::Environment, _) => (Standing::Unfinished, cause()),
         _ => (Standing::Failed, cause()),
     };
     let pending = trace.as_ref().and_then(|trace| trace.end.as_ref()?.pending.as_ref());

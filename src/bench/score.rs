@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::Exit;
 use crate::batch::Effort;
 use crate::outcome::Outcome;
 use crate::report;
@@ -99,11 +100,14 @@ fn line(name: &str, result: &str, [repairs, calls, tokens, cost, time]: [String;
 pub fn outcome(marks: &[Mark], out: &Path) -> Outcome {
     let any = |status| marks.iter().any(|mark| mark.status == status);
     let (exit_code, advice) = match () {
-        () if any(Standing::Unfinished) => (3, "Run `pipeline bench` again to go on with what is unfinished."),
-        () if any(Standing::Waiting) => {
-            (5, "Answer each request with `pipeline resume FOLDER --answer FILE`, then run `pipeline bench` again.")
+        () if any(Standing::Unfinished) => {
+            (Exit::Environment, "Run `pipeline bench` again to go on with what is unfinished.")
         }
-        () => (u8::from(any(Standing::Failed) || any(Standing::FalseSuccess)), ""),
+        () if any(Standing::Waiting) => (
+            Exit::Waiting,
+            "Answer each request with `pipeline resume FOLDER --answer FILE`, then run `pipeline bench` again.",
+        ),
+        () => (Exit::failed_if(any(Standing::Failed) || any(Standing::FalseSuccess)), ""),
     };
     let [held_out, others] = [true, false].map(|held| Total::of(marks.iter().filter(|mark| mark.held_out == held)));
     let total = Total::of(marks.iter());

@@ -1,6 +1,5 @@
 //! Finds the index of the image's libraries and that of the user's, and makes either when it is missing or damaged.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -89,11 +88,7 @@ impl Cache {
             return Ok(index);
         }
         // Whoever gets the lock builds the index, and those who waited find it. It is released even by a crash.
-        let lock = self.folder.join(format!("{name}.lock"));
-        let _held = std::fs::create_dir_all(&self.folder)
-            .and_then(|()| File::create(&lock))
-            .and_then(|file| file.lock().map(|()| file))
-            .map_err(|cause| Error::writing(&lock, cause))?;
+        let _held = crate::files::lock(&self.folder.join(format!("{name}.lock")))?;
         if let Some(index) = Index::open(&path, self.reading) {
             return Ok(index);
         }

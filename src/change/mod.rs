@@ -15,11 +15,11 @@ use crate::model::Spec;
 use crate::outcome::Outcome;
 use crate::project::Project;
 use crate::project::edit::publish::{self, CHANGES};
-use crate::record::{Record, Reuse, Trace};
+use crate::record::{Record, Trace};
 use crate::run::{self, Launch};
 use crate::session::Services;
 use crate::stages::into_ports;
-use crate::{Error, Result};
+use crate::{Error, Exit, Result};
 
 const MAX_REQUEST_BYTES: usize = 16 << 10;
 
@@ -51,11 +51,9 @@ pub async fn run(services: &Services, request: &str, options: &Options) -> Resul
     launch.prepare().await?;
     let record = Record::open(&project.folder.join(CHANGES))?;
     // The same request on the same files gets the same answers, so a change is the one that its dry run showed.
-    let gave_up = record.trace().ok().and_then(|earlier| earlier.end).is_some_and(|end| matches!(end.exit_code, 1 | 4));
     let given =
         Given { request, project: Snapshot { name: project.name, files: project.files }, dry_run: options.dry_run };
-    let manifest =
-        launch.manifest(&record, &into_ports(given), if gave_up { Reuse::Tools } else { Reuse::Unchanged })?;
+    let manifest = launch.manifest(&record, &into_ports(given), record.reuse_for_new_run())?;
     finish::finish(launch.perform(record, manifest, false).await?).await
 }
 
@@ -73,7 +71,7 @@ pub async fn resume(
 ) -> Result<Outcome> {
     publish::recover(folder)?;
     let record = folder.join(CHANGES);
-    if Trace::read(&record)?.end.is_some_and(|end| matches!(end.exit_code, 0 | 1 | 4)) {
+    if Trace::read(&record)?.exit().is_some_and(Exit::is_verdict) {
         return Err(Error::Input(format!(
             "the last change to {} has ended; `pipeline do` starts another",
             folder.display()

@@ -33,11 +33,8 @@ use crate::outcome::Outcome;
 use crate::progress::Progress;
 use crate::session::Services;
 use crate::settings::Settings;
-use crate::{Error, Result};
+use crate::{Error, Exit, Result};
 use terminal::Terminal;
-
-/// As shells report a command that Ctrl-C ended.
-const INTERRUPTED: u8 = 130;
 
 /// What every command is given.
 pub struct App {
@@ -167,7 +164,7 @@ pub fn main() -> ExitCode {
         tokio::select! {
             outcome = Box::pin(dispatch(cli.command, terminal.clone())) => outcome.unwrap_or_else(Outcome::from),
             Ok(()) = tokio::signal::ctrl_c() => {
-                Outcome { exit_code: INTERRUPTED, ..Outcome::ok("interrupted; a run goes on with `pipeline resume DIR`") }
+                Outcome { exit_code: Exit::Interrupted, ..Outcome::ok("interrupted; a run goes on with `pipeline resume DIR`") }
             }
         }
     });
@@ -175,7 +172,7 @@ pub fn main() -> ExitCode {
     // Does not wait for a router that Ctrl-C has abandoned.
     runtime.shutdown_background();
     // A server's standard output belongs to the protocol, and an error that is not JSON goes to standard error.
-    if is_server && outcome.exit_code == 0 {
+    if is_server && outcome.exit_code == Exit::Done {
         return ExitCode::SUCCESS;
     }
     print(&outcome, cli.json && !is_server)
@@ -196,5 +193,5 @@ fn print(outcome: &Outcome, json: bool) -> ExitCode {
             _ => writeln!(std::io::stdout(), "{}", terminal::plain(&(text + &outcome.text))),
         }
     };
-    outcome.exit_code.into()
+    (outcome.exit_code as u8).into()
 }

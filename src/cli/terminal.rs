@@ -1,10 +1,10 @@
 //! Progress on standard error: a live line in a terminal, plain lines anywhere else.
 
 use std::io::{IsTerminal, Write};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
 use crate::progress::Event;
 
@@ -42,12 +42,8 @@ impl Terminal {
         }))
     }
 
-    fn state(&self) -> std::sync::MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn show(&self, event: Event) {
-        let mut state = self.state();
+        let mut state = self.0.lock();
         let live = std::io::stderr().is_terminal();
         let lasting = match event {
             Event::Started { step, attempt } => {
@@ -97,6 +93,6 @@ impl Terminal {
     }
 
     pub fn clear(&self) {
-        self.state().line.take().inspect(ProgressBar::finish_and_clear);
+        self.0.lock().line.take().inspect(ProgressBar::finish_and_clear);
     }
 }

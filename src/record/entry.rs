@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::circuit::Finding;
-use crate::files;
 use crate::graph::GateResult;
 use crate::model::{Reply, Spec};
+use crate::outcome::Outcome;
+use crate::{Exit, files};
 
 pub const FORMAT: u32 = 1;
 
@@ -122,10 +123,16 @@ pub struct Step {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct End {
-    pub exit_code: u8,
+    pub exit_code: Exit,
     pub message: String,
     pub findings: Vec<Finding>,
     pub pending: Option<Pending>,
+}
+
+impl From<End> for Outcome {
+    fn from(End { exit_code, message, findings, .. }: End) -> Self {
+        Self { exit_code, findings, ..Self::ok(message) }
+    }
 }
 
 /// A `handoff` request that waits for its answer.

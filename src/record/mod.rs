@@ -6,10 +6,11 @@ mod entry;
 mod journal;
 mod trace;
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -20,7 +21,7 @@ use journal::Journal;
 pub use trace::{Spending, StageSummary, Trace};
 
 use crate::graph::Ports;
-use crate::{Error, Result, files};
+use crate::{Error, Exit, Result, files};
 
 pub const FOLDER: &str = ".pipeline";
 const JOURNAL: &str = "journal.jsonl";
@@ -76,7 +77,6 @@ pub struct Record {
     project: PathBuf,
     pub store: Store,
     journal: Mutex<Journal>,
-    /// The system releases it when the process ends, however that happens.
     _lock: File,
 }
 
@@ -93,14 +93,8 @@ impl Record {
     /// Opens the record in `project`, or starts one.
     pub fn open(project: &Path) -> Result<Self> {
         let folder = project.join(FOLDER);
-        let lock = std::fs::create_dir_all(&folder)
-            .and_then(|()| File::options().create(true).append(true).open(folder.join("lock")))
-            .map_err(|cause| Error::writing(&folder, cause))?;
-        lock.try_lock().map_err(|failure| match failure {
-            TryLockError::WouldBlock => {
-                Error::Environment(format!("another pipeline process is working in {}", project.display()))
-            }
-            TryLockError::Error(cause) => Error::writing(&folder, cause),
+        let lock = files::try_lock(&folder.join("lock"))?.ok_or_else(|| {
+            Error::Environment(format!("another pipeline process is working in {}", project.display()))
         })?;
         // Also keeps the record out of a repository that is not ours.
         files::write_atomic(&folder.join(".gitignore"), b"*\n")?;
@@ -117,25 +111,27 @@ impl Record {
         self.project.join(FOLDER).join(name)
     }
 
-    fn journal(&self) -> MutexGuard<'_, Journal> {
-        self.journal.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Returns the entry's position, by which a step names its calls.
     pub fn append(&self, entry: Entry) -> Result<usize> {
-        self.journal().append(entry)
+        self.journal.lock().append(entry)
     }
 
     /// The newest entry that `pick` takes. It is given the entry's position, and whether it belongs to
     /// the current run, resumed or not, rather than to one that was started in this folder before it.
     pub fn find<T>(&self, mut pick: impl FnMut(usize, &Entry, bool) -> Option<T>) -> Option<T> {
-        let journal = self.journal();
+        let journal = self.journal.lock();
         let start = trace::start_of_run(&journal.entries);
         journal.entries.iter().enumerate().rev().find_map(|(position, entry)| pick(position, entry, position > start))
     }
 
     pub fn trace(&self) -> Result<Trace> {
-        Trace::of(&self.project, &self.journal().entries)
+        Trace::of(&self.project, &self.journal.lock().entries)
+    }
+
+    /// After a run that gave up, the same answers would only fail again.
+    pub fn reuse_for_new_run(&self) -> Reuse {
+        let gave_up = self.trace().ok().and_then(|earlier| earlier.exit()).is_some_and(Exit::gave_up);
+        if gave_up { Reuse::Tools } else { Reuse::Unchanged }
     }
 
     /// Starts this record as a copy of the one in `project`, checking every byte of that.

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::{Call, End, Entry, FOLDER, JOURNAL, Manifest, Record, Step, Store, journal};
 use crate::graph::{GateResult, RUN};
 use crate::model::{Spec, Usage};
-use crate::{Error, Result};
+use crate::{Error, Exit, Result};
 
 #[derive(Debug, Clone)]
 pub struct Trace {
@@ -106,6 +106,11 @@ impl Trace {
         }
         let manifest = manifest.ok_or_else(|| no_run(project))?.clone();
         Ok(Self { store: Store::of(project), manifest, steps, gates, end, calls, start: start_of_run(entries) })
+    }
+
+    /// `None` while it runs, and after it was killed.
+    pub fn exit(&self) -> Option<Exit> {
+        self.end.as_ref().map(|end| end.exit_code)
     }
 
     pub fn calls_of<'a>(&'a self, step: &'a Step) -> impl Iterator<Item = &'a Call> {

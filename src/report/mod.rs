@@ -23,7 +23,7 @@ use crate::assets::Assets;
 use crate::graph::Graph;
 use crate::record::{End, FOLDER, Spending, Trace};
 use crate::session::Session;
-use crate::{Error, Result, files};
+use crate::{Error, Exit, Result, files};
 
 pub const FILE_NAME: &str = "report.html";
 /// In the head of every page of ours.
@@ -31,17 +31,24 @@ const MARK: &str = r#"<meta name="generator" content="pipeline">"#;
 const TEMPLATES: [&str; 7] =
     ["base.html", "page.html", "design.html", "history.html", "index.html", "style.css", "page.js"];
 
+/// A run that waits for an answer, or was given bad input, has nothing to show.
+pub fn has_page(exit: Exit) -> bool {
+    exit.is_verdict() || exit == Exit::Environment
+}
+
 /// Writes the page of a run whose end is in the record. `stopped` is why the graph did not finish.
-/// A run that waits for an answer, or was given bad input, has nothing to show and gets none.
 pub async fn write(session: &Session, graph: &Graph, stopped: Option<&Error>) -> Result<()> {
     let (trace, project) = (session.record.trace()?, session.record.project());
-    let Some(end) = trace.end.as_ref().filter(|end| matches!(end.exit_code, 0 | 1 | 3 | 4)) else { return Ok(()) };
+    let Some(end) = trace.end.as_ref().filter(|end| has_page(end.exit_code)) else { return Ok(()) };
     let (design, paths) = (Design::of(&trace), Paths::of(project));
     let published = design::published(&trace, graph);
     // When the environment has failed, the container is the likeliest reason.
-    let pictures = pictures::of(session, &published, &design.name, end.exit_code != 3).await;
-    let in_failed = end.exit_code == 1 && project.join("failed").is_dir();
-    let links = published.iter().map(|(path, _)| path).filter(|path| is_worth_a_link(path) && end.exit_code < 2);
+    let pictures = pictures::of(session, &published, &design.name, end.exit_code != Exit::Environment).await;
+    let in_failed = end.exit_code == Exit::Failed && project.join("failed").is_dir();
+    let links = published
+        .iter()
+        .map(|(path, _)| path)
+        .filter(|path| is_worth_a_link(path) && matches!(end.exit_code, Exit::Done | Exit::Failed));
     let prefix = if in_failed { "failed/" } else { "" };
     let links = links.map(|path| format!("{prefix}{path}")).filter(|path| project.join(path).exists());
     let mut view = json!({

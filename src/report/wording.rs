@@ -7,17 +7,16 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use crate::Exit;
 use crate::record::Spending;
 
 /// A run's state in one word.
-pub fn status(exit_code: u8) -> &'static str {
-    match exit_code {
-        0 => "passed",
-        1 => "failed",
-        2 => "unreadable",
-        4 => "refused",
-        5 => "waiting",
-        _ => "stopped",
+pub fn status(exit: Exit) -> &'static str {
+    match exit {
+        Exit::Done => "passed",
+        Exit::Input => "unreadable",
+        Exit::Environment | Exit::Interrupted => "stopped",
+        Exit::Failed | Exit::Refused | Exit::Waiting => exit.status(),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::circuit::Finding;
 use crate::files::Files;
 use crate::graph::{FILES, RUN};
 use crate::outcome::Outcome;
-use crate::{Error, Result, report};
+use crate::{Error, Exit, Result, report};
 
 pub async fn finish(performed: Performed, force: bool) -> Result<Outcome> {
     let outcome = conclude(&performed, force).unwrap_or_else(Outcome::from);
@@ -76,7 +76,7 @@ fn conclude(performed: &Performed, force: bool) -> Result<Outcome> {
         (None, Some(until)) => format!("Done as far as `{until}`, in {}.", project.display()),
         (None, None) => format!("Done, and every gate passed. The project is in {}.", project.display()),
     };
-    Ok(Outcome { exit_code: failure.is_some().into(), findings, ..Outcome::ok(text + &spent) })
+    Ok(Outcome { exit_code: Exit::failed_if(failure.is_some()), findings, ..Outcome::ok(text + &spent) })
 }
 
 fn failure_note(message: &str, findings: &[Finding]) -> String {

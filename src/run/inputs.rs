@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Options;
 use super::ledger::Ledger;
 use crate::fab::PartsList;
-use crate::files::{self, Files};
+use crate::files::{self, Files, folder_of};
 use crate::graph::RUN;
 use crate::knowledge::datasheet;
 use crate::model::Recording;
@@ -31,10 +31,6 @@ pub fn read_script(path: &Path) -> Result<String> {
 
 fn filled(path: &Path, text: String, advice: &str) -> Result<String> {
     if text.trim().is_empty() { Err(Error::Input(format!("{} is empty; {advice}", path.display()))) } else { Ok(text) }
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
 /// The file's stem, or its folder's name if the stem says nothing, made safe for KiCad and for any disk.

@@ -22,7 +22,7 @@ use crate::record::{Call, Entry, Record, Reuse, Trace};
 use crate::session::{BRIEF_FILE, Services};
 use crate::stages::into_ports;
 use crate::stages::values::{Brief, Given};
-use crate::{Error, Result, change, files};
+use crate::{Error, Exit, Result, change, files};
 
 const MAX_ANSWER_BYTES: u64 = 4 << 20;
 
@@ -67,9 +67,7 @@ async fn start(services: &Services, source: &Path, project: &Path, given: Given,
     if let Some(Brief(text)) = given.brief.as_ref().filter(|_| launch.is_recorded()) {
         inputs::keep_recording(source, text, &record.path(BRIEF_FILE))?;
     }
-    let gave_up = record.trace().ok().and_then(|earlier| earlier.end).is_some_and(|end| matches!(end.exit_code, 1 | 4));
-    let manifest =
-        launch.manifest(&record, &into_ports(given), if gave_up { Reuse::Tools } else { Reuse::Unchanged })?;
+    let manifest = launch.manifest(&record, &into_ports(given), record.reuse_for_new_run())?;
     finish::finish(launch.perform(record, manifest, false).await?, options.force).await
 }
 
@@ -113,7 +111,7 @@ pub async fn take_up(
     manifest.model = options.model.clone().or(manifest.model);
     manifest.max_cost = options.max_cost.or(manifest.max_cost);
     // A run that has reached its `--until` goes on to the end.
-    let reached = trace.end.is_some_and(|end| end.exit_code == 0);
+    let reached = trace.end.is_some_and(|end| end.exit_code == Exit::Done);
     manifest.until = options.until.clone().or(manifest.until.filter(|_| !reached));
     let assets = services.settings.assets().with_recorded(record.store.get(&manifest.overrides)?, false);
     let mut launch = Launch::new(services, assets, &manifest.graph, manifest.until.clone())?;

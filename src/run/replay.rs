@@ -14,7 +14,7 @@ use crate::outcome::Outcome;
 use crate::record::{self, Manifest, Record, Reuse, Trace, compare};
 use crate::session::{BRIEF_FILE, Services};
 use crate::stages::kind_of;
-use crate::{Error, Result, files};
+use crate::{Error, Exit, Result, files};
 
 #[derive(Debug, Clone, Default)]
 pub struct ReplayOptions {
@@ -32,7 +32,7 @@ pub struct ReplayOptions {
 
 pub async fn replay(services: &Services, source: &Path, options: &ReplayOptions) -> Result<Outcome> {
     let original = Trace::read(source)?;
-    if options.from.is_none() && original.end.as_ref().is_none_or(|end| matches!(end.exit_code, 3 | 5)) {
+    if options.from.is_none() && matches!(original.exit(), None | Some(Exit::Environment | Exit::Waiting)) {
         return Err(Error::Input(format!(
             "the run in {0} has not ended; run `pipeline resume {0}` first",
             source.display()
@@ -92,7 +92,7 @@ pub async fn replay(services: &Services, source: &Path, options: &ReplayOptions)
         );
     }
     let outcome = finish(launch.perform(record, manifest, false).await?, false).await?;
-    if !matches!(outcome.exit_code, 0 | 1 | 4) {
+    if !outcome.exit_code.is_verdict() {
         return Ok(outcome);
     }
     let replayed = Trace::read(&out)?;
@@ -115,14 +115,14 @@ pub async fn replay(services: &Services, source: &Path, options: &ReplayOptions)
         })
         .collect_vec();
     let verdict = match (different.len(), outcome.exit_code) {
-        (0, 0) => "Every stage gave the same result.".to_owned(),
+        (0, Exit::Done) => "Every stage gave the same result.".to_owned(),
         (0, _) => "Every stage gave the same result, and so the run stopped as it did before.".to_owned(),
         (count, _) => format!("{count} of {} steps gave another result.", comparisons.len()),
     };
     if options.out.is_none() {
         outcome.details.remove("out");
     }
-    outcome.exit_code = if different.is_empty() { outcome.exit_code } else { 1 };
+    outcome.exit_code = if different.is_empty() { outcome.exit_code } else { Exit::Failed };
     outcome.findings.splice(0..0, different);
     Ok(Outcome { text: format!("{table}\n{verdict}"), ..outcome })
 }

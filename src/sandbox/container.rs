@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use bollard::Docker;
@@ -10,9 +10,11 @@ use bollard::container::{AttachContainerResults, LogOutput};
 use bollard::models::{ContainerCreateBody, HostConfig, HostConfigLogConfig};
 use bollard::query_parameters::{
     AttachContainerOptionsBuilder, ListContainersOptionsBuilder, RemoveContainerOptionsBuilder,
+    WaitContainerOptionsBuilder,
 };
 use bytes::Bytes;
 use futures::StreamExt;
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::io::StreamReader;
 use tokio_util::sync::CancellationToken;
@@ -150,11 +152,10 @@ async fn launch(recipe: &Recipe, settings: &Settings) -> Result<(Docker, String,
 async fn converse(stream: AttachContainerResults, driver: Request, mut inbox: Inbox, remove: CancellationToken) {
     let AttachContainerResults { output, mut input } = stream;
     let waiting = Mutex::new(HashMap::<u64, (Answer, f64)>::new());
-    let waiting = || waiting.lock().expect("no panic under the lock");
     let last_words = Mutex::new(String::new());
     let mut output = StreamReader::new(output.map(|chunk| match chunk.map_err(io::Error::other)? {
         LogOutput::StdErr { message } => {
-            *last_words.lock().expect("no panic under the lock") = String::from_utf8_lossy(&message).into_owned();
+            *last_words.lock() = String::from_utf8_lossy(&message).into_owned();
             Ok(Bytes::new())
         }
         other => io::Result::Ok(other.into_bytes()),
@@ -163,7 +164,7 @@ async fn converse(stream: AttachContainerResults, driver: Request, mut inbox: In
         wire::send(&mut input, 0, &driver).await?;
         for id in 1.. {
             let Some((request, answer)) = inbox.recv().await else { break };
-            waiting().insert(id, (answer, request.seconds()));
+            waiting.lock().insert(id, (answer, request.seconds()));
             wire::send(&mut input, id, &request).await?;
         }
         io::Result::Ok(())
@@ -173,14 +174,15 @@ async fn converse(stream: AttachContainerResults, driver: Request, mut inbox: In
         loop {
             let (id, result) = wire::receive(&mut output).await?;
             replies.set(replies.get() + 1);
-            if let Some((answer, _)) = waiting().remove(&id) {
+            if let Some((answer, _)) = waiting.lock().remove(&id) {
                 answer.send(result).ok();
             }
         }
     };
     let watch = async {
         loop {
-            let (longest, before) = (waiting().values().map(|(_, seconds)| *seconds).reduce(f64::max), replies.get());
+            let (longest, before) =
+                (waiting.lock().values().map(|(_, seconds)| *seconds).reduce(f64::max), replies.get());
             tokio::time::sleep(GRACE + Duration::from_secs_f64(longest.unwrap_or_default())).await;
             if longest.is_some() && replies.get() == before {
                 return Err(io::Error::other("its worker no longer answers"));
@@ -195,12 +197,8 @@ async fn converse(stream: AttachContainerResults, driver: Request, mut inbox: In
     };
     // Closed first, so that whoever gets the error already sees a dead container.
     inbox.close();
-    let why = format!(
-        "{} {}",
-        ended.err().map(|cause| cause.to_string()).unwrap_or_default(),
-        last_words.lock().expect("no panic under the lock")
-    );
-    for (_, (answer, _)) in waiting().drain() {
+    let why = format!("{} {}", ended.err().map(|cause| cause.to_string()).unwrap_or_default(), last_words.lock());
+    for (_, (answer, _)) in waiting.lock().drain() {
         answer.send(Err(stopped(why.trim()))).ok();
     }
 }
@@ -208,13 +206,7 @@ async fn converse(stream: AttachContainerResults, driver: Request, mut inbox: In
 /// Auto-removal usually gets there first, so failure means nothing.
 async fn force_remove(docker: &Docker, id: &str) {
     docker.remove_container(id, Some(RemoveContainerOptionsBuilder::new().force(true).build())).await.ok();
-    docker
-        .wait_container(
-            id,
-            Some(bollard::query_parameters::WaitContainerOptionsBuilder::new().condition("removed").build()),
-        )
-        .next()
-        .await;
+    docker.wait_container(id, Some(WaitContainerOptionsBuilder::new().condition("removed").build())).next().await;
 }
 
 /// A process killed between creating its container and starting it leaves one that nothing else removes.

@@ -54,9 +54,6 @@ pub fn root_cause(error: &bollard::errors::Error) -> String {
     use bollard::errors::Error::{DockerResponseServerError, DockerStreamError};
     match error {
         DockerResponseServerError { message, .. } | DockerStreamError { error: message } => message.clone(),
-        _ => {
-            let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-            causes.last().map(ToString::to_string).unwrap_or_default()
-        }
+        _ => crate::error::innermost(error),
     }
 }

@@ -122,11 +122,7 @@ pub async fn exists(docker: &Docker, tag: &str) -> Result<bool> {
 
 /// Two builds at once would only waste time, so a lock that cannot be had is no error.
 async fn wait_for_other_builds() -> Option<std::fs::File> {
-    let lock = || {
-        let file =
-            std::fs::File::options().append(true).create(true).open(std::env::temp_dir().join("pipeline-image.lock"));
-        file.ok().filter(|file| file.lock().is_ok())
-    };
+    let lock = || files::lock(&std::env::temp_dir().join("pipeline-image.lock")).ok();
     tokio::task::spawn_blocking(lock).await.ok()?
 }
 

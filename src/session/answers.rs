@@ -1,10 +1,10 @@
 //! Where a stage's answers come from: the record first, and only then a model, a recording or the user.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 
 use super::Session;
 use crate::agent::{Agent, Question, Respondent};
@@ -25,10 +25,6 @@ pub struct Answers {
     pending: Mutex<Vec<Pending>>,
 }
 
-fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
-    value.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Answers {
     pub fn new(models: Option<Models>, budget: Budget) -> Self {
         Self { models, budget, sequences: Mutex::default(), pending: Mutex::default() }
@@ -36,7 +32,7 @@ impl Answers {
 
     /// The `handoff` requests that were written.
     pub fn pending(&self) -> Vec<Pending> {
-        locked(&self.pending).clone()
+        self.pending.lock().clone()
     }
 }
 
@@ -55,7 +51,7 @@ impl<'a> Exchanges<'a> {
 
     /// The calls' positions, and the milliseconds that the record saved.
     pub fn finish(&self) -> (Vec<usize>, u64) {
-        let made = locked(&self.made);
+        let made = self.made.lock();
         (made.iter().map(|(position, _)| *position).collect(), made.iter().map(|(_, millis)| millis).sum())
     }
 
@@ -82,7 +78,7 @@ impl<'a> Exchanges<'a> {
     }
 
     fn next_sequence(&self, counter: &str) -> Result<u32> {
-        let mut sequences = locked(&self.answers()?.sequences);
+        let mut sequences = self.answers()?.sequences.lock();
         Ok(*sequences.entry(counter.to_owned()).and_modify(|count| *count += 1).or_insert(1))
     }
 
@@ -114,7 +110,7 @@ impl<'a> Exchanges<'a> {
             }),
         };
         Ok(found.map(|(position, call)| {
-            locked(&self.made).push((position, call.millis));
+            self.made.lock().push((position, call.millis));
             call.reply
         }))
     }
@@ -122,7 +118,7 @@ impl<'a> Exchanges<'a> {
     fn keep(&self, call: Call) -> Result<Reply> {
         let reply = call.reply.clone();
         let position = self.session.record.append(Entry::Call(call))?;
-        locked(&self.made).push((position, 0));
+        self.made.lock().push((position, 0));
         Ok(reply)
     }
 
@@ -176,13 +172,7 @@ impl<'a> Exchanges<'a> {
         let path = self.session.record.project().join(&file);
         files::write_atomic(&path, handoff::render(request).as_bytes())?;
         let (stage, agent) = (request.stage.clone(), request.agent.clone());
-        locked(&self.answers()?.pending).push(Pending {
-            stage,
-            sequence: request.sequence,
-            agent,
-            request: blob,
-            file,
-        });
+        self.answers()?.pending.lock().push(Pending { stage, sequence: request.sequence, agent, request: blob, file });
         Ok(Error::Waiting { request: std::path::absolute(&path).unwrap_or(path) })
     }
 }

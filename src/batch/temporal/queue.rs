@@ -12,6 +12,7 @@ use temporalio_common::envconfig::load_client_config_profile;
 use super::worker::{Design, Order};
 use crate::batch::task::Task;
 use crate::batch::{Row, Settings};
+use crate::error::innermost;
 use crate::record::Trace;
 use crate::{Error, Result, files};
 
@@ -32,13 +33,8 @@ pub(super) async fn client(address: Option<&str>) -> Result<Client> {
     };
     let connection = tokio::time::timeout(GREETING, Connection::connect(options)).await;
     let connection =
-        connection.map_err(|_| unreachable("no answer".into()))?.map_err(|cause| unreachable(causes(&cause)))?;
-    Client::new(connection, ClientOptions::new(namespace).build()).map_err(|cause| unreachable(causes(&cause)))
-}
-
-/// The innermost cause, which is the one that says something.
-pub(super) fn causes(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), causes)
+        connection.map_err(|_| unreachable("no answer".into()))?.map_err(|cause| unreachable(innermost(&cause)))?;
+    Client::new(connection, ClientOptions::new(namespace).build()).map_err(|cause| unreachable(innermost(&cause)))
 }
 
 pub struct Queue {
@@ -65,7 +61,8 @@ impl Queue {
             .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
             .build();
         let order = Order { task: task.clone(), heartbeat_seconds: self.settings.heartbeat_seconds.get() };
-        let started = self.client.start_workflow(Design::run, order, options).await.map_err(|cause| causes(&cause))?;
-        started.get_result(WorkflowGetResultOptions::default()).await.map_err(|cause| causes(&cause))
+        let started =
+            self.client.start_workflow(Design::run, order, options).await.map_err(|cause| innermost(&cause))?;
+        started.get_result(WorkflowGetResultOptions::default()).await.map_err(|cause| innermost(&cause))
     }
 }

@@ -1,8 +1,9 @@
 //! The worker's side: a workflow of one activity, which heartbeats while it takes a design as far as it goes.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use temporalio_common::RetryPolicy;
 use temporalio_macros::{activities, workflow, workflow_methods};
@@ -10,15 +11,16 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{ActivityOptions, Runtime, Worker, WorkerOptions, WorkflowContext, WorkflowResult};
 
-use super::queue::{causes, client};
+use super::queue::client;
 use crate::assets::GRAPH_FILE;
 use crate::batch::task::Task;
 use crate::batch::{Row, share};
+use crate::error::innermost;
 use crate::model::Limits;
 use crate::progress::{Event, Progress};
 use crate::run::Launch;
 use crate::session::Services;
-use crate::{Error, Result};
+use crate::{Error, Exit, Result};
 
 const LONGEST_DESIGN: Duration = Duration::from_hours(24);
 /// A design that has killed this many workers is given up.
@@ -65,7 +67,7 @@ impl Bench {
         let reached = stage.clone();
         let progress = Progress::new(move |event| {
             if let Event::Started { step, .. } = event {
-                *reached.lock().unwrap_or_else(PoisonError::into_inner) = step;
+                *reached.lock() = step;
             }
         });
         let mut work = std::pin::pin!(task.perform(&services, progress));
@@ -76,13 +78,13 @@ impl Bench {
                 // Also when the server has given the design to another worker, which needs the record's lock.
                 () = context.cancelled() => return Err(ActivityError::cancelled()),
                 _ = beat.tick() => {
-                    let stage = stage.lock().unwrap_or_else(PoisonError::into_inner).clone();
+                    let stage = stage.lock().clone();
                     context.record_heartbeat(stage).await?;
                 }
             }
         };
         shown.notice(format!("{name}: {}  {}", row.status, row.message).trim_end());
-        if row.exit_code == 3 && !row.quota && context.info().attempt <= LAST_RETRIED {
+        if row.exit_code == Exit::Environment && !row.quota && context.info().attempt <= LAST_RETRIED {
             return Err(Error::Environment(row.message).into());
         }
         Ok(row)
@@ -92,7 +94,7 @@ impl Bench {
 impl Bench {
     /// An exhausted quota stops the designs under way, but a worker outlives it.
     fn services(&self) -> Result<Services> {
-        let mut services = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut services = self.0.lock();
         if services.limits.stopped().is_some() {
             services.limits = Limits::new(&services.settings.model, None)?;
         }
@@ -105,7 +107,8 @@ pub async fn serve(services: &Services, address: Option<&str>) -> Result<()> {
     let settings = &services.settings;
     let client = client(address).await?;
     Launch::new(services, settings.assets(), GRAPH_FILE, None)?.prepare().await?;
-    let failed = |cause: &dyn std::error::Error| Error::Environment(format!("the worker stopped: {}", causes(cause)));
+    let failed =
+        |cause: &dyn std::error::Error| Error::Environment(format!("the worker stopped: {}", innermost(cause)));
     let (queue, jobs) = (&settings.batch.queue, settings.batch.jobs.get());
     let tuner = TunerHolder::builder()
         .activity_task_slot_supplier(FixedSizeSlotSupplier::new(jobs.into()))

@@ -40,13 +40,7 @@ pub fn backup_path(folder: &Path) -> PathBuf {
 }
 
 fn lock(folder: &Path) -> Result<File> {
-    let path = note_path(folder).with_extension("lock");
-    let open = || -> std::io::Result<File> {
-        std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
-        let file = File::options().create(true).append(true).open(&path)?;
-        file.lock().map(|()| file)
-    };
-    open().map_err(|cause| Error::writing(&path, cause))
+    files::lock(&note_path(folder).with_extension("lock"))
 }
 
 /// Whether `path` is a visible file below `folder`, reached through no link.

@@ -114,5 +114,5 @@ async fn a_bad_library_gets_one_clear_message() {
     std::fs::write(folder.path().join("libs/Device.kicad_sym"), SYMBOLS).unwrap();
     assert!(open(folder.path()).await.err().unwrap().to_string().contains("rename yours"));
     std::fs::remove_dir_all(folder.path().join("libs")).unwrap();
-    assert_eq!(open(folder.path()).await.err().unwrap().exit_code(), 2);
+    assert_eq!(open(folder.path()).await.err().unwrap().exit_code() as u8, 2);
 }

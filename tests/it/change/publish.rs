@@ -70,7 +70,7 @@ fn a_commit_that_fails_takes_the_files_back() {
     let folder = held.path();
     let intent = intent(folder).unwrap();
     std::fs::write(folder.join(".git/index.lock"), "").unwrap();
-    assert_eq!(intent.carry_out(folder).unwrap_err().exit_code(), 3);
+    assert_eq!(intent.carry_out(folder).unwrap_err().exit_code() as u8, 3);
     assert_eq!(Project::load(folder).unwrap().files, files("old"));
 }
 

@@ -98,7 +98,7 @@ fn a_row_that_does_not_fit_is_not_used() {
         ("4k7,0603,C1\n", "no header"),
     ] {
         let error = bom(board(), list).unwrap_err();
-        assert!(error.to_string().contains(cause) && error.exit_code() == 2, "{error}");
+        assert!(error.to_string().contains(cause) && error.exit_code() as u8 == 2, "{error}");
     }
 }
 

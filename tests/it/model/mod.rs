@@ -49,6 +49,6 @@ fn fails<T>(result: Result<T>, exit_code: u8, words: &str) -> String {
     let error: Error = result.err().expect("it should fail");
     let message = error.to_string();
     assert!(message.contains(words), "{message}");
-    assert_eq!(error.exit_code(), exit_code, "{message}");
+    assert_eq!(error.exit_code() as u8, exit_code, "{message}");
     message
 }

@@ -42,7 +42,7 @@ fn no_project_or_several_folders_of_them_is_bad_input() {
         (vec![("a/x.kicad_sch", &*leaf), ("b/y.kicad_sch", &leaf)], "name one"),
     ] {
         let error = Project::load(layout(&files).path()).unwrap_err();
-        assert!(error.exit_code() == 2 && error.to_string().contains(hint), "{error}");
+        assert!(error.exit_code() as u8 == 2 && error.to_string().contains(hint), "{error}");
     }
 }
 

@@ -52,7 +52,7 @@ fn refusal(calculations: Vec<Calculation>) -> Refusal {
 fn a_proven_refusal_exits_4_with_our_arithmetic() {
     let proof = refusal(vec![step("out", "12 * 2", None), step("input", "out / 1.0", Some(2.5))]).recompute(BRIEF);
     let error = Error::from(proof.unwrap());
-    assert_eq!((error.exit_code(), error.findings().len()), (4, 1));
+    assert_eq!((error.exit_code() as u8, error.findings().len()), (4, 1));
     assert!(error.to_string().contains("input = out / 1.0 = 24 W, but it must be at most 2.5 W"), "{error}");
     assert!(error.to_string().contains("12 V at 180 mA"));
 }

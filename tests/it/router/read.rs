@@ -93,7 +93,7 @@ proptest! {
         *place.get_mut(&mut words) = word;
         let text = words.join(" ");
         if let Err(error) = pipeline::router::drop_stale(&text, "", "") {
-            prop_assert_eq!(error.exit_code(), 2);
+            prop_assert_eq!(error.exit_code() as u8, 2);
         }
     }
 }

@@ -19,7 +19,7 @@ async fn files_go_in_and_come_out_unchanged() {
 
 #[tokio::test]
 async fn a_path_outside_the_job_is_refused() {
-    assert_eq!(sandbox().run(shell("true").file("../up", "")).await.unwrap_err().exit_code(), 2);
+    assert_eq!(sandbox().run(shell("true").file("../up", "")).await.unwrap_err().exit_code() as u8, 2);
 }
 
 #[tokio::test]
