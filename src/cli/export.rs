@@ -5,19 +5,14 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::App;
-use crate::circuit::{Circuit, Finding, Severity};
+use crate::circuit::Circuit;
 use crate::fab::{self, Bom, Order, PartsList, Supplier};
 use crate::files::Files;
-use crate::kicad::cli::{self, DrcOptions};
 use crate::outcome::Outcome;
-use crate::project::{Checker, Project};
+use crate::project::{Checker, Project, package};
 use crate::rules::Analysis;
 use crate::sandbox::Sandbox;
 use crate::{Error, Result, documents, requirements};
-
-/// With one of these the board is not the circuit, whatever the fab can make.
-const FATAL: [&str; 6] =
-    ["unconnected_items", "shorting_items", "tracks_crossing", "invalid_outline", "net_conflict", "missing_footprint"];
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -74,13 +69,16 @@ pub async fn run(args: Args, app: &App) -> Result<Outcome> {
     let sandbox = Sandbox::new(&app.settings.sandbox, app.settings.assets(), app.progress.clone());
     let circuit = Checker::new(&app.settings, &sandbox)?.circuit(&project).await?;
     refuse_drift(&project, &circuit)?;
-    let analysis = Analysis::new(&circuit, &stated.facts, &requirements::rail_hints(&stated.requirements));
+    let analysis = requirements::analyse(&circuit, &stated);
 
     let (files, mut outcome) = match args.what {
         What::Bom { supplier, boards, spares, .. } => {
             order(&project.name, &analysis, &list, supplier, Order { boards, spares })?
         }
-        What::Fab { .. } => package(&sandbox, &project, &analysis, &list).await?,
+        What::Fab { .. } => {
+            let made = package(&sandbox, &project, &analysis, &list).await?;
+            (made.files, Outcome::judged("The fab package:", made.findings))
+        }
     };
     if !common.force {
         fab::refuse_edited(&files, &project.folder)?;
@@ -124,42 +122,4 @@ fn order(
     let text = format!("{} lines for {boards} with {}% spares:", bom.lines.len(), order.spares);
     let outcome = Outcome::judged(text, [list.stale_rows(analysis.circuit), bom.findings(supplier)].concat());
     Ok((fab::with_hashes(files, &subject), outcome.with("lines", bom.lines.iter().map(with_quantity).collect_vec())))
-}
-
-/// Plots the board with its zones filled afresh, since a stale fill can short what was moved after it.
-async fn package(
-    sandbox: &Sandbox,
-    project: &Project,
-    analysis: &Analysis<'_>,
-    list: &PartsList,
-) -> Result<(Files, Outcome)> {
-    let board = project
-        .board()
-        .ok_or_else(|| Error::Input(format!("there is no board {}.kicad_pcb to make fab files from", project.name)))?;
-    let mut report = cli::drc(sandbox, &project.files, &board, DrcOptions { parity: true, refill: true }).await?;
-    let mut filled = project.files.clone();
-    filled.insert(
-        &board,
-        report
-            .board
-            .take()
-            .ok_or_else(|| Error::Environment(format!("KiCad did not return {board} with its zones filled")))?,
-    );
-    let errors = report.violations.iter().filter(|violation| violation.severity == Severity::Error).count();
-    let is_fatal =
-        |violation: &cli::Violation| FATAL.contains(&violation.kind.as_str()) && violation.severity == Severity::Error;
-    report.violations.retain(is_fatal);
-    if !report.violations.is_empty() {
-        return Err(Error::Failed {
-            message: format!("Nothing was exported: {board} has opens, shorts or no sound outline."),
-            findings: report.findings(),
-        });
-    }
-    let mut made = fab::package(sandbox, &filled, &project.name, analysis, list).await?;
-    if errors > 0 {
-        let message = format!("KiCad's design rule check finds {errors} errors on this board");
-        made.findings
-            .push(Finding::warning("drc-errors", message).file(board).fix("See them with `pipeline check --all`."));
-    }
-    Ok((made.files, Outcome::judged("The fab package:", made.findings)))
 }

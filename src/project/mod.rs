@@ -10,6 +10,7 @@ pub mod edit;
 pub mod formats;
 mod hook;
 mod load;
+mod package;
 mod pages;
 
 use std::borrow::Cow;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 
 pub use baseline::{Baseline, Compared};
 pub use check::{Checked, Checker, Step};
+pub use package::package;
 pub use pages::updated_pages;
 
 use crate::Result;

@@ -8,9 +8,10 @@ use toml::Spanned;
 use toml_edit::{DocumentMut, Item, Table};
 
 use super::Requirement;
-use super::plan::mistakes;
+use super::plan::{mistakes, rail_hints};
+use crate::circuit::Circuit;
 use crate::circuit::facts::PartFacts;
-use crate::rules::Waiver;
+use crate::rules::{Analysis, Waiver};
 use crate::{Error, Result, files};
 
 pub const FILE_NAME: &str = "requirements.toml";
@@ -84,6 +85,11 @@ impl RequirementsFile {
         }
         format!("{HEADING}{document}")
     }
+}
+
+/// A circuit's operating points, in the light of its requirements and part facts.
+pub fn analyse<'a>(circuit: &'a Circuit, file: &'a RequirementsFile) -> Analysis<'a> {
+    Analysis::new(circuit, &file.facts, &rail_hints(&file.requirements))
 }
 
 /// Writes an entry's nested tables inline, so that each entry reads as one paragraph.

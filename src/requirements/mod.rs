@@ -22,7 +22,7 @@ mod verify;
 
 pub use calculation::{Calculation, Evaluated, Proof, Refusal, evaluate};
 pub use derive::derive;
-pub use file::{FILE_NAME, RequirementsFile};
+pub use file::{FILE_NAME, RequirementsFile, analyse};
 pub use intent::intent;
 pub use plan::{check_plan, rail_hints};
 pub use schema::{

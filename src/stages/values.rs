@@ -12,8 +12,8 @@ use crate::circuit::facts::PartFacts;
 use crate::fab::PartsList;
 use crate::files::Files;
 use crate::knowledge::datasheet::Datasheet;
+pub use crate::requirements::analyse;
 use crate::requirements::{self, Calculation, Requirement, RequirementsFile};
-use crate::rules::Analysis;
 use crate::schematic;
 use crate::script::Selected;
 
@@ -200,11 +200,6 @@ impl fmt::Display for Parts {
         }
         Ok(())
     }
-}
-
-/// A circuit's operating points, in the light of its requirements and part facts.
-pub fn analyse<'a>(circuit: &'a Circuit, file: &'a RequirementsFile) -> Analysis<'a> {
-    Analysis::new(circuit, &file.facts, &requirements::rail_hints(&file.requirements))
 }
 
 /// The netlist as a model reads it: each part with the net at each pin.
