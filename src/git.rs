@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use crate::files::Files;
 use crate::{Error, Result};
 
 pub struct Repository(PathBuf);
@@ -41,6 +42,22 @@ impl Repository {
             };
         on(&[identity, &["commit", "--quiet", "--no-verify", "--only", "--message", message]].concat(), &changed)
             .map(drop)
+    }
+
+    /// Those of `paths` that are untracked or differ from the last commit, by their paths from the repository's top.
+    pub fn uncommitted(&self, paths: &Files) -> Result<Vec<String>> {
+        let status = self.list(&["status", "--porcelain", "--no-renames", "--untracked-files=all"], paths)?;
+        Ok(status.iter().filter_map(|line| Some(line.get(3..)?.to_owned())).collect())
+    }
+
+    pub fn tracked(&self, paths: &Files) -> Result<Vec<String>> {
+        self.list(&["ls-files"], paths)
+    }
+
+    fn list(&self, arguments: &[&str], paths: &Files) -> Result<Vec<String>> {
+        let paths: Vec<_> = paths.iter().map(|(path, _)| path).collect();
+        let listed = self.git(&[arguments, &["-z", "--"], &paths].concat())?;
+        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
     }
 
     /// Its standard output.

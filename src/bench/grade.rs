@@ -48,9 +48,9 @@ impl Grader {
 
         let mut baseline = Baseline::new(&project.name);
         if let Some(original) = original {
-            baseline.record(&project.name, &self.violations(original).await?);
+            baseline.record(&project.name, &self.violations(original).await?, &Default::default());
         }
-        let violations = baseline.compare(&project.name, self.violations(&project).await?).new;
+        let violations = baseline.compare(&project.name, self.violations(&project).await?, &Default::default()).new;
         faults.extend(violations.iter().map(|finding| format!("{}: {}", finding.code, finding.message)));
 
         let circuit = self.checker.circuit(&project).await?;

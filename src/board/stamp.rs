@@ -16,8 +16,21 @@ pub const VERSION: u32 = 20260206;
 const KICAD_9: u32 = 20241229;
 /// What a KiCad 10 library may hold and an earlier KiCad cannot read, by the first format that has it.
 const SINCE: [(u32, &[&str]); 2] = [
-    (KICAD_9, &["embedded_fonts", "embedded_files", "placement", "padstack", "tenting", "component_classes"]),
-    (VERSION, &["duplicate_pad_numbers_are_jumpers", "jumper_pad_groups", "point", "units", "radius"]),
+    (
+        KICAD_9,
+        &[
+            "embedded_fonts",
+            "embedded_files",
+            "placement",
+            "padstack",
+            "tenting",
+            "component_classes",
+            "margins",
+            "arrow_direction",
+            "keep_text_aligned",
+        ],
+    ),
+    (VERSION, &["duplicate_pad_numbers_are_jumpers", "jumper_pad_groups", "point", "units", "radius", "knockout"]),
 ];
 const REPLACED: [&str; 10] =
     ["version", "generator", "generator_version", "layer", "at", "uuid", "tstamp", "tedit", "attr", "group"];
@@ -156,7 +169,8 @@ impl Stamp<'_> {
         let too_new = SINCE.iter().any(|(since, heads)| version < *since && heads.contains(&head))
             || version < KICAD_9 && node.source() == "(property pad_prop_mechanical)"
             || version < VERSION && node.source() == "(property pad_prop_pressfit)";
-        if too_new && within != "dimension" || ["uuid", "tstamp", "net", "net_name"].contains(&head) {
+        if too_new && (head, within) != ("units", "dimension") || ["uuid", "tstamp", "net", "net_name"].contains(&head)
+        {
             return String::new();
         }
         if !node.is_list() || within == "model" {
@@ -187,6 +201,9 @@ impl Stamp<'_> {
             }
             ("chamfer", _) if back => {
                 format!("(chamfer {})", words().map(|corner| swapped(&corner, "top", "bottom")).join(" "))
+            }
+            ("solder_paste_margin_ratio", _) if version < KICAD_9 && within == head => {
+                format!("(solder_paste_ratio {})", words().join(" "))
             }
             ("fill", _) if version < KICAD_9 && node.source() == "(fill no)" => "(fill none)".into(),
             ("effects", _) if back => {

@@ -5,7 +5,7 @@ use pulldown_cmark::{Event, Options, Parser, TagEnd};
 
 use super::proposal::{Proposal, one_line};
 use crate::circuit::{Circuit, Finding, names};
-use crate::documents::DECISIONS;
+use crate::documents::{self, DECISIONS};
 use crate::files::Files;
 use crate::project::edit::Target;
 use crate::{Error, Result};
@@ -77,9 +77,12 @@ pub fn weigh(files: &Files, proposal: &Proposal, before: &Circuit, target: &Targ
     Ok(findings)
 }
 
-/// The page with the proposal's new decision at its end.
-pub fn extended(files: &Files, proposal: &Proposal) -> Option<String> {
-    let (page, decision) = (files.text(DECISIONS)?, one_line(proposal.new_decision.as_deref()?));
+/// The page with the proposal's new decision and the `answered` warnings at its end.
+pub fn extended(files: &Files, proposal: &Proposal, answered: &[String]) -> Option<String> {
+    let page = files.text(DECISIONS)?;
     let line_end = if page.contains("\r\n") { "\r\n" } else { "\n" };
-    (!decision.is_empty()).then(|| format!("{page}{line_end}- {}{line_end}", crate::documents::escape(&decision)))
+    let decisions =
+        proposal.new_decision.iter().chain(answered).map(|text| one_line(text)).filter(|text| !text.is_empty());
+    let items = decisions.map(|text| format!("- {}{line_end}", documents::escape(&text))).join("");
+    (!items.is_empty()).then(|| format!("{page}{line_end}{items}"))
 }

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
-use super::values::{Applied, REQUIREMENT_FAILED, Snapshot, State, folder_of, newly};
-use super::{Proposal, one_line};
-use crate::circuit::Finding;
+use super::novelty::{REQUIREMENT_FAILED, newly};
+use super::values::{Applied, Snapshot, State, folder_of};
+use super::{Proposal, exports, one_line};
+use crate::circuit::Severity;
 use crate::graph::{RUN, Scope};
 use crate::outcome::Outcome;
 use crate::project::edit::publish::{Intent, backup_path};
@@ -17,7 +18,7 @@ use crate::{Error, Result};
 const LOOP: &str = "change";
 
 pub async fn finish(performed: Performed) -> Result<Outcome> {
-    let outcome = conclude(&performed).unwrap_or_else(Outcome::from);
+    let outcome = conclude(&performed).await.unwrap_or_else(Outcome::from);
     let outcome = performed.end(outcome).map(|outcome| outcome.with("out", folder_of(&performed.session.record)));
     performed.session.close().await;
     outcome
@@ -44,7 +45,7 @@ fn unfinished(error: &Error, resume: &str) -> Outcome {
     Outcome { text, ..error.clone().into() }
 }
 
-fn conclude(Performed { session, ending, .. }: &Performed) -> Result<Outcome> {
+async fn conclude(Performed { session, ending, .. }: &Performed) -> Result<Outcome> {
     if let Some(error) = &ending.stopped {
         return Ok(unfinished(error, &format!("pipeline resume {}", folder_of(&session.record).display())));
     }
@@ -52,17 +53,25 @@ fn conclude(Performed { session, ending, .. }: &Performed) -> Result<Outcome> {
     let project = output::<Snapshot>(scope, RUN, "project")?.open(&session.record);
     let (request, dry_run): (String, bool) = (output(scope, RUN, "request")?, output(scope, RUN, "dry_run")?);
     let proposal: Proposal = output(scope, LOOP, "proposal")?;
-    let Applied { mut files, difference, found } = output(scope, LOOP, "applied")?;
-    let baseline = followed_baseline(&project, output::<State>(scope, "survey", "state")?.known, found)?;
+    let (state, applied): (State, Applied) = (output(scope, "survey", "state")?, output(scope, LOOP, "applied")?);
+    let mut findings = newly(&state.known, &applied.renamed, applied.found.clone()).0;
+    findings.retain(|finding| finding.severity == Severity::Warning);
+    let baseline = followed_baseline(&project, state, &applied)?;
+    let Applied { mut files, difference, answered, .. } = applied;
+    let texts = files.iter().filter(|(path, _)| !path.ends_with(".kicad_pcb"));
+    let diff = dry_run.then(|| texts.map(|(path, new)| project.diff(path, new)).join(""));
+
+    let mut changed = project.clone();
+    changed.files.extend(files.clone());
+    let (renewed, outdated) = exports::renew(session, &changed).await?;
+    files.extend(renewed);
+    findings.extend(outdated);
     baseline.into_iter().for_each(|text| files.insert(Baseline::FILE_NAME, text));
 
-    let account = format!("{}\n\n{}\n\n{}", one_line(&proposal.title), proposal.why.trim(), difference.join("\n"));
-    let (paths, mut findings) = (files.0.keys().cloned().collect_vec(), scope.findings(LOOP)?);
-    let unified = |(path, new): (&str, &[u8])| {
-        let (old, new) = (project.files.text(path).unwrap_or_default(), String::from_utf8_lossy(new));
-        similar::TextDiff::from_lines(old, &*new).unified_diff().header(path, path).to_string()
-    };
-    let diff = dry_run.then(|| files.iter().filter(|(path, _)| !path.ends_with(".kicad_pcb")).map(unified).join(""));
+    let paragraphs =
+        [one_line(&proposal.title), proposal.why.trim().into(), difference.join("\n"), answered.join("\n")];
+    let account = paragraphs.iter().filter(|text| !text.is_empty()).join("\n\n");
+    let paths = files.0.keys().cloned().collect_vec();
     let mut commit = None;
     let last = if dry_run {
         format!("This would change {}. Nothing was written.", paths.join(", "))
@@ -71,10 +80,6 @@ fn conclude(Performed { session, ending, .. }: &Performed) -> Result<Outcome> {
         // A kill after the last file leaves nothing but the end of the record to write.
         if files.iter().any(|(path, new)| std::fs::read(project.folder.join(path)).ok().as_deref() != Some(new)) {
             commit = Intent::new(&project, files, message)?.carry_out(&project.folder)?;
-        }
-        if project.folder.join("fab").is_dir() {
-            let stale = Finding::warning("fab-outdated", "the files in fab/ are those of the board before this change");
-            findings.push(stale.fix("run `pipeline export fab` before you order"));
         }
         match &commit {
             Some(commit) => format!("Changed {}, in commit {commit}.", paths.join(", ")),
@@ -85,19 +90,19 @@ fn conclude(Performed { session, ending, .. }: &Performed) -> Result<Outcome> {
             ),
         }
     };
-    let outcome =
-        Outcome::judged(format!("{account}\n\n{last}"), findings.into_iter().unique_by(Finding::identity).collect());
+    let outcome = Outcome::judged(format!("{account}\n\n{last}"), findings).with("answered", answered);
     let outcome = outcome.with("proposal", &proposal).with("difference", difference).with("changed", paths);
     Ok(outcome.with("dry_run", dry_run).with("diff", diff).with("commit", commit))
 }
 
 /// The project's baseline, if findings that it covers now have other nets' names in their identities.
-fn followed_baseline(project: &Project, known: Vec<Finding>, found: Vec<Finding>) -> Result<Option<String>> {
+fn followed_baseline(project: &Project, state: State, applied: &Applied) -> Result<Option<String>> {
     let Some(mut baseline) = Baseline::read(&project.folder)? else { return Ok(None) };
-    let (_, carried) = newly(&baseline.compare(&project.name, known).known, found);
-    if baseline.compare(&project.name, carried.clone()).new.is_empty() {
+    let covered = baseline.compare(&project.name, state.known, &state.anchors).known;
+    let (_, carried) = newly(&covered, &applied.renamed, applied.found.clone());
+    if baseline.compare(&project.name, carried.clone(), &applied.anchors).new.is_empty() {
         return Ok(None);
     }
-    baseline.record(&project.name, &carried);
+    baseline.record(&project.name, &carried, &applied.anchors);
     Ok(Some(baseline.to_toml()))
 }

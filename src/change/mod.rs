@@ -1,7 +1,9 @@
 //! `pipeline do`: a request in plain words becomes a verified change to an existing project.
 
 pub mod decisions;
+mod exports;
 mod finish;
+pub mod novelty;
 mod proposal;
 pub mod values;
 

@@ -1,8 +1,8 @@
 //! The values that pass between the stages of a change.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,12 +10,10 @@ use super::Proposal;
 use crate::circuit::{Circuit, Finding};
 use crate::files::Files;
 use crate::kicad::library::Library;
-use crate::project::Project;
 use crate::project::edit::Target;
 use crate::project::edit::publish::CHANGES;
+use crate::project::{Anchors, Project};
 use crate::record::Record;
-
-pub const REQUIREMENT_FAILED: &str = "requirement-failed";
 
 /// The ports of `run`: what the command was given.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -49,6 +47,8 @@ pub struct State {
     pub circuit: Circuit,
     /// All that `check` finds.
     pub known: Vec<Finding>,
+    #[serde(default)]
+    pub anchors: Anchors,
     /// The groups of parts that are one symbol on a repeated sheet.
     pub twins: Vec<Vec<String>>,
 }
@@ -70,18 +70,12 @@ pub struct Applied {
     pub difference: Vec<String>,
     /// All that `check` finds now.
     pub found: Vec<Finding>,
-}
-
-/// Parts `found` into what is new and what is `known`. A change renames nets, so those tell findings apart only where
-/// nothing else does; a requirement that fails by other figures than before counts as new.
-pub fn newly(known: &[Finding], found: Vec<Finding>) -> (Vec<Finding>, Vec<Finding>) {
-    let key = |finding: &Finding| {
-        let nets = if finding.refs.is_empty() && finding.subject.is_none() { finding.nets.clone() } else { Vec::new() };
-        let figures = (finding.code == REQUIREMENT_FAILED).then(|| finding.message.clone());
-        (finding.severity, Finding { nets, ..finding.clone() }.identity(), figures)
-    };
-    let mut left = known.iter().map(key).counts();
-    found
-        .into_iter()
-        .partition(|finding| left.get_mut(&key(finding)).filter(|count| **count > 0).map(|count| *count -= 1).is_none())
+    #[serde(default)]
+    pub anchors: Anchors,
+    /// The nets' new names by their old.
+    #[serde(default)]
+    pub renamed: BTreeMap<String, String>,
+    /// A sentence for each warning that was answered in place of being mended.
+    #[serde(default)]
+    pub answered: Vec<String>,
 }

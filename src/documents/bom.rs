@@ -12,6 +12,7 @@ use crate::rules::Analysis;
 
 pub(super) const REGION: &str = "bom";
 const REFERENCES: &str = "References";
+const QUANTITY: &str = "Qty";
 /// The columns that repeat the schematic, in the order of [`stated`].
 const STATED: [&str; 5] = ["Value", "Footprint", "Fitted", "MPN", "LCSC"];
 
@@ -40,7 +41,11 @@ pub(super) fn write(page: Page, analysis: &Analysis) -> Page {
         [references.join(", "), references.len().to_string(), value, footprint, fitted, mpn, lcsc, remark]
     });
     let [value, footprint, fitted, mpn, lcsc] = STATED;
-    page.region(REGION, "Parts", &table([REFERENCES, "Qty", value, footprint, fitted, mpn, lcsc, "Order code"], rows))
+    page.region(
+        REGION,
+        "Parts",
+        &table([REFERENCES, QUANTITY, value, footprint, fitted, mpn, lcsc, "Order code"], rows),
+    )
 }
 
 pub(super) fn drift(region: &str, circuit: &Circuit) -> Vec<(usize, Finding)> {
@@ -49,13 +54,27 @@ pub(super) fn drift(region: &str, circuit: &Circuit) -> Vec<(usize, Finding)> {
         Finding::error("bom-drift", message).refs([reference]).subject(subject)
     };
     let (tables, mut listed, mut findings) = (tables(region), BTreeSet::new(), Vec::new());
+    let mut titles = [REFERENCES].into_iter().chain(STATED);
+    if let Some(title) =
+        titles.find(|title| !tables.is_empty() && tables.iter().all(|table| table.column(title).is_none()))
+    {
+        let message = format!("the BOM has no column {title}, so it cannot be compared with the schematic");
+        return vec![(0, Finding::error("docs-unreadable", message).subject(title))];
+    }
     for (table, row) in tables.iter().flat_map(|table| table.rows.iter().map(move |row| (table, row))) {
         let cell = |title: &str| table.column(title).and_then(|column| row.cells.get(column));
         let references = cell(REFERENCES)
             .into_iter()
             .flat_map(|cell| cell.split(','))
             .map(str::trim)
-            .filter(|text| !text.is_empty());
+            .filter(|text| !text.is_empty())
+            .collect_vec();
+        if let Some((first, written)) = references.first().zip(cell(QUANTITY))
+            && written.parse() != Ok(references.len() as f64)
+        {
+            let message = format!("the BOM has \"{written}\" as the quantity of {}", references.join(", "));
+            findings.push((row.offset, finding(first, "quantity", message)));
+        }
         for reference in references {
             listed.insert(reference);
             let Some(part) = parts.get(reference) else {

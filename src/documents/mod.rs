@@ -80,6 +80,15 @@ pub fn drift(files: &Files, circuit: &Circuit) -> Vec<Finding> {
     findings
 }
 
+/// A note for each of those two pages that is there, but in which [`drift`] has nothing to compare.
+pub fn uncompared(files: &Files) -> impl Iterator<Item = Finding> {
+    let is_plain = |path: &&str| files.get(path).is_some_and(|bytes| !has_regions(&encoding_rs::UTF_8.decode(bytes).0));
+    [BOM, PINOUT].into_iter().filter(is_plain).map(|path| {
+        let note = Finding::note("docs-unchecked", "this page has no generated table, so it was not compared");
+        note.file(path).subject(path).fix("`pipeline sync` adds one below your text.")
+    })
+}
+
 /// `compare` gives each finding with its offset in the region.
 fn drift_of(files: &Files, path: &str, region: &str, compare: impl Fn(&str) -> Vec<(usize, Finding)>) -> Vec<Finding> {
     let Some(bytes) = files.get(path) else { return Vec::new() };

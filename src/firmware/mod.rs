@@ -13,7 +13,7 @@ use crate::files::Files;
 use family::{Family, Gpio};
 use signals::{Setup, Signal};
 
-const GENERATED: &str = "/* Generated from the netlist, and written again when it changes. Do not edit. */";
+pub const GENERATED: &str = "/* Generated from the netlist, and written again when it changes. Do not edit. */";
 
 /// The `firmware/` folder, with a folder for each microcontroller if there are several. Empty if there is none.
 pub fn generate(circuit: &Circuit) -> Files {

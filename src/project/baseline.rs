@@ -6,6 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::Anchors;
 use crate::circuit::{Finding, Severity};
 use crate::{Error, Result, files};
 
@@ -24,6 +25,9 @@ pub struct Baseline {
     /// For each project in the folder, the severity and identity of each finding.
     #[serde(default)]
     findings: BTreeMap<String, Vec<String>>,
+    /// And what the parts and nets in them were called.
+    #[serde(default)]
+    anchors: BTreeMap<String, Anchors>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -42,7 +46,7 @@ impl Baseline {
     pub const FILE_NAME: &str = "pipeline.baseline.toml";
 
     pub fn new(project: &str) -> Self {
-        Self { format: FORMAT, project: project.into(), findings: BTreeMap::new() }
+        Self { format: FORMAT, project: project.into(), findings: BTreeMap::new(), anchors: BTreeMap::new() }
     }
 
     pub fn read(folder: &Path) -> Result<Option<Self>> {
@@ -70,20 +74,24 @@ impl Baseline {
     }
 
     /// Replaces what is known of `project`, and says how many findings that is.
-    pub fn record(&mut self, project: &str, findings: &[Finding]) -> usize {
-        let entries: Vec<_> =
-            findings.iter().filter(|finding| finding.severity != Severity::Note).map(entry).sorted().collect();
-        let count = entries.len();
-        self.findings.insert(project.into(), entries);
-        count
+    pub fn record(&mut self, project: &str, findings: &[Finding], anchors: &Anchors) -> usize {
+        let findings = findings.iter().filter(|finding| finding.severity != Severity::Note).collect_vec();
+        self.findings.insert(project.into(), findings.iter().copied().map(entry).sorted().collect());
+        self.anchors.insert(project.into(), anchors.named_in(&findings));
+        findings.len()
     }
 
-    /// An entry accounts for one finding, so a second of the same identity is new.
-    pub fn compare(&self, project: &str, findings: Vec<Finding>) -> Compared {
+    /// An entry accounts for one finding, so a second of the same identity is new. `anchors` are today's.
+    pub fn compare(&self, project: &str, findings: Vec<Finding>, anchors: &Anchors) -> Compared {
         let mut left = self.findings.get(project).into_iter().flatten().cloned().counts();
-        let (known, new) = findings.into_iter().partition(|finding| {
+        let mut take = |finding: &Finding| {
             left.get_mut(&entry(finding)).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
-        });
+        };
+        let backdated = anchors.backdating(self.anchors.get(project).unwrap_or(anchors));
+        let (mut known, mut new): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|finding| take(&backdated(finding)));
+        // A pin that was moved to another net has taken its anchor along, though the net keeps its name.
+        known.extend(new.extract_if(.., |finding| take(finding)));
         Compared { new, known, mended: left.values().sum() }
     }
 }

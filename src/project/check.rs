@@ -1,114 +1,19 @@
 //! Every check on a project in memory. No model, and nothing is written but the cache.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use itertools::Itertools;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
-use super::{Project, drift};
+use super::{Anchors, Checked, Project, Step, drift};
 use crate::circuit::{Circuit, Finding};
-use crate::kicad::board::Board;
 use crate::kicad::cli::{self, DrcOptions, Report, hierarchy};
-use crate::requirements::{self, Requirement, RequirementsFile, Verdict, Verification};
+use crate::requirements::{self, Requirement, Verification};
 use crate::rules::{self, Analysis};
 use crate::sandbox::Sandbox;
 use crate::script::{self, Executed};
 use crate::settings::Settings;
-use crate::{Error, Result, documents, files};
-
-/// With one of these switched off, a pass says next to nothing.
-const VITAL_TESTS: [&str; 5] =
-    ["clearance", "shorting_items", "tracks_crossing", "unconnected_items", "pin_not_connected"];
-
-/// The part of a check that a finding comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Step {
-    /// Whether KiCad could read and check everything. No baseline or waiver covers its errors.
-    Files,
-    Erc,
-    Drc,
-    Rules,
-    Requirements,
-    Script,
-    Docs,
-}
-
-impl Step {
-    /// A broken requirement and stale docs are to be mended, not lived with.
-    pub fn can_be_baselined(self) -> bool {
-        matches!(self, Self::Erc | Self::Drc | Self::Rules | Self::Script)
-    }
-}
-
-impl std::fmt::Display for Step {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(out)
-    }
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Checked {
-    /// The findings of each step that ran, with the project's waivers applied and before any baseline.
-    pub steps: BTreeMap<Step, Vec<Finding>>,
-    pub verdicts: Vec<Verdict>,
-}
-
-impl Checked {
-    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
-        self.steps.values().flatten()
-    }
-
-    /// Whether a part of the design went unchecked.
-    pub fn is_incomplete(&self) -> bool {
-        self.steps.get(&Step::Files).is_some_and(|findings| findings.iter().any(Finding::is_error))
-    }
-
-    fn add(&mut self, step: Step, findings: impl IntoIterator<Item = Finding>) {
-        self.steps.entry(step).or_default().extend(findings);
-    }
-
-    /// A failed check is a finding, and the other checks go on; a failed machine is an error.
-    fn accept<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
-        match result {
-            Err(Error::Failed { findings, .. }) => {
-                let told = self.steps.entry(Step::Files).or_default();
-                *told = told.drain(..).chain(findings).unique().collect();
-                Ok(None)
-            }
-            result => result.map(Some),
-        }
-    }
-
-    fn add_report(&mut self, step: Step, mut report: Report) {
-        let drifted = drift::take_from_parity(&mut report);
-        let (cut_short, found): (Vec<_>, Vec<_>) =
-            report.findings().into_iter().partition(|finding| finding.code == "check-incomplete");
-        let settings = cli::sibling(&report.file, "kicad_pro");
-        let switched_off = report.ignored.iter().filter(|test| VITAL_TESTS.contains(&test.as_str())).map(|test| {
-            let finding = Finding::error("test-switched-off", format!("{settings} switches KiCad's test {test} off"));
-            finding.subject(test).file(&settings).fix("give it a severity in KiCad's Board Setup or Schematic Setup")
-        });
-        self.add(step, switched_off.chain(drifted).chain(found));
-        self.add(Step::Files, cut_short);
-    }
-
-    /// A waiver keeps its finding in place and adds remarks on itself at the end.
-    fn waive(&mut self, file: &RequirementsFile) {
-        let steps = || self.steps.iter().filter(|(step, _)| **step != Step::Files);
-        let mut waived =
-            rules::waive(steps().flat_map(|(_, findings)| findings.clone()).collect(), &file.waivers).into_iter();
-        let findings =
-            self.steps.iter_mut().filter(|(step, _)| **step != Step::Files).flat_map(|(_, findings)| findings);
-        findings.zip(waived.by_ref()).for_each(|(finding, waived)| *finding = waived);
-        if waived.len() > 0 {
-            self.add(Step::Requirements, waived.map(|remark| remark.file(requirements::FILE_NAME)));
-        }
-    }
-}
+use crate::{Result, documents, files};
 
 pub struct Checker {
     sandbox: Sandbox,
@@ -227,7 +132,8 @@ impl Checker {
             checked.add(Step::Drc, missing_settings(project));
         }
         if let Some(circuit) = checked.accept(circuit)? {
-            let analysis = Analysis::new(&circuit, &file.facts, &requirements::rail_hints(&file.requirements));
+            let analysis = requirements::analyse(&circuit, &file);
+            checked.anchors = Anchors::of(&project.files, &circuit);
             checked.add(Step::Rules, rules::check(&analysis));
             if !file.requirements.is_empty()
                 && let Some(verification) = checked.accept(self.verify(project, &analysis, &file.requirements).await)?
@@ -238,6 +144,7 @@ impl Checker {
             executed?.into_iter().for_each(|executed| checked.add(Step::Script, drift::of_script(executed, &circuit)));
             if project.files.iter().any(|(path, _)| documents::PAGES.contains(&path) || path.starts_with("firmware/")) {
                 checked.add(Step::Docs, documents::drift(&project.files, &circuit));
+                checked.add(Step::Docs, documents::uncompared(&project.files));
                 checked.add(Step::Docs, drift::of_pin_files(project, &circuit));
             }
         }
@@ -250,15 +157,4 @@ fn missing_settings(project: &Project) -> Option<Finding> {
     let path = format!("{}.kicad_pro", project.name);
     let message = format!("{path} is missing, so the board was checked under KiCad's default rules");
     project.files.get(&path).is_none().then(|| Finding::error("project-missing", message).file(&path))
-}
-
-impl Project {
-    /// The board's geometry, if there is a board.
-    pub fn read_board(&self) -> Result<Option<Board>> {
-        let Some(path) = self.board() else { return Ok(None) };
-        Board::parse(&String::from_utf8_lossy(self.files.get(&path).unwrap_or_default())).map(Some).map_err(|cause| {
-            let message = format!("{path} cannot be read: {cause}");
-            Error::Failed { findings: vec![Finding::error("file-unreadable", &message).file(&path)], message }
-        })
-    }
 }

@@ -66,6 +66,11 @@ pub fn of_script(executed: Executed, schematic: &Circuit) -> Vec<Finding> {
     drifted.collect()
 }
 
+/// A pin file without its first line is the user's own.
+fn is_generated(project: &Project, path: &str) -> bool {
+    firmware::follows_netlist(path) && project.text(path).is_some_and(|text| text.starts_with(firmware::GENERATED))
+}
+
 /// The pin files that the project has from us, as the circuit would have them now.
 pub fn pin_files<'a>(
     project: &'a Project,
@@ -73,8 +78,7 @@ pub fn pin_files<'a>(
 ) -> impl Iterator<Item = (String, String, &'a str)> + use<'a> {
     firmware::generate(circuit).0.into_iter().filter_map(|(path, fresh)| {
         let (fresh, old) = (String::from_utf8(fresh).ok()?, project.files.text(&path)?);
-        // Its first line says that it is generated; a file without that line is the user's own.
-        (firmware::follows_netlist(&path) && old.lines().next() == fresh.lines().next()).then_some((path, fresh, old))
+        is_generated(project, &path).then_some((path, fresh, old))
     })
 }
 
@@ -90,5 +94,14 @@ pub fn of_pin_files(project: &Project, circuit: &Circuit) -> Vec<Finding> {
             Finding::error("firmware-drift", format!("the pin header differs from the schematic: it {difference}"));
         Some(finding.file(&path).subject(path).fix("if the schematic is right, run `pipeline sync`"))
     });
-    drifted.collect()
+    let current = firmware::generate(circuit);
+    let is_orphan = |path: &&String| is_generated(project, path) && current.get(path).is_none();
+    let orphans = project.files.0.keys().filter(is_orphan).map(|path| {
+        let message = "the schematic no longer has the microcontroller that this file was made for, or now has several";
+        Finding::warning("firmware-outdated", message)
+            .file(path)
+            .subject(path)
+            .fix("delete it, or take out its first line")
+    });
+    drifted.chain(orphans).collect()
 }

@@ -1,6 +1,9 @@
 //! A check's result for CI systems.
 
+use std::path::Path;
+
 use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::commands::Summary;
@@ -41,7 +44,7 @@ fn escaped(text: &str) -> String {
 pub fn sarif(summary: &Summary) -> Value {
     let result = |project: &str, finding: &Finding| {
         let file = finding.file.clone().unwrap_or_else(|| format!("{project}.kicad_sch"));
-        let path = summary.folder.join(file).to_string_lossy().replace('\\', "/");
+        let path = summary.folder.join(file);
         let location =
             json!({"artifactLocation": {"uri": uri(&path)}, "region": {"startLine": finding.line.unwrap_or(1)}});
         json!({
@@ -69,10 +72,12 @@ pub fn sarif(summary: &Summary) -> Value {
     })
 }
 
-fn uri(path: &str) -> String {
-    let encode = |byte: u8| match byte {
-        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'/' | b'.' | b'-' | b'_' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    path.trim_start_matches("./").bytes().map(encode).collect()
+/// Code scanning matches results to files by their relative paths, so a file below the working folder gets one.
+fn uri(file: &Path) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let below = std::env::current_dir().ok().and_then(|here| file.strip_prefix(here).ok());
+    let path = below.unwrap_or(&file).to_string_lossy().replace('\\', "/");
+    let scheme = if below.is_some() { "" } else { "file:///" };
+    format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches('/'), RESERVED))
 }

@@ -1,8 +1,8 @@
 //! The git pre-commit hook that `init` offers.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use crate::git::Repository;
 use crate::{Error, Result, files};
 
 const MARK: &str = "# Written by `pipeline init --hook`.";
@@ -20,14 +20,8 @@ impl Hook {
     /// The hook for the project in `folder`, if that is in a git repository.
     pub fn of(folder: &Path) -> Option<Self> {
         let ask = |question: &[&str]| {
-            let output = Command::new("git").arg("-C").arg(folder).arg("rev-parse").args(question).output().ok()?;
-            Some(
-                String::from_utf8(output.stdout)
-                    .ok()
-                    .filter(|_| output.status.success())?
-                    .trim_end_matches('\n')
-                    .to_owned(),
-            )
+            let answer = Repository::at(folder).git(&[&["rev-parse"], question].concat()).ok()?;
+            Some(answer.trim_end_matches('\n').to_owned())
         };
         let (path, prefix) = (ask(&["--git-path", "hooks/pre-commit"])?, ask(&["--show-prefix"])?);
         let program =

@@ -1,8 +1,10 @@
 //! Existing KiCad projects: reading one into memory, checking it, and keeping its docs true.
 
+mod anchors;
 mod baseline;
 mod cache;
 mod check;
+mod checked;
 pub mod commands;
 mod discover;
 mod drift;
@@ -16,14 +18,18 @@ mod pages;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+pub use anchors::Anchors;
 pub use baseline::{Baseline, Compared};
-pub use check::{Checked, Checker, Step};
+pub use check::Checker;
+pub use checked::{Checked, Step};
 pub use package::package;
 pub use pages::updated_pages;
 
-use crate::Result;
+use crate::circuit::Finding;
 use crate::files::Files;
+use crate::kicad::board::Board;
 use crate::requirements::{self, RequirementsFile};
+use crate::{Error, Result};
 
 /// One KiCad project in memory. To check a change before it is made, clone it and change `files`.
 #[derive(Debug, Clone)]
@@ -47,11 +53,26 @@ impl Project {
         Some(format!("{}.kicad_pcb", self.name)).filter(|path| self.files.get(path).is_some())
     }
 
+    /// The board's geometry, if there is a board.
+    pub fn read_board(&self) -> Result<Option<Board>> {
+        let Some(path) = self.board() else { return Ok(None) };
+        Board::parse(&String::from_utf8_lossy(self.files.get(&path).unwrap_or_default())).map(Some).map_err(|cause| {
+            let message = format!("{path} cannot be read: {cause}");
+            Error::Failed { findings: vec![Finding::error("file-unreadable", &message).file(&path)], message }
+        })
+    }
+
     /// The content of requirements.toml, which is empty if there is no such file.
     pub fn requirements(&self) -> Result<RequirementsFile> {
         let path = self.folder.join(requirements::FILE_NAME);
         self.text(requirements::FILE_NAME)
             .map_or_else(|| Ok(RequirementsFile::default()), |text| RequirementsFile::parse(&text, &path))
+    }
+
+    /// What writing `new` to `path` would change, as a unified diff.
+    pub fn diff(&self, path: &str, new: &[u8]) -> String {
+        let (old, new) = (self.files.text(path).unwrap_or_default(), String::from_utf8_lossy(new));
+        similar::TextDiff::from_lines(old, &*new).unified_diff().header(path, path).to_string()
     }
 
     /// One of the files that people type, without its byte-order mark.

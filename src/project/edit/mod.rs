@@ -6,10 +6,13 @@
 mod board;
 mod dialect;
 mod drawing;
+mod edits;
+mod flags;
 mod libraries;
 mod parts;
 mod plan;
 pub mod publish;
+mod room;
 mod schematic;
 mod script;
 mod sheet;
@@ -19,10 +22,12 @@ mod wiring;
 
 pub use board::update_board;
 pub use drawing::twins;
+pub use edits::Edit;
+pub use flags::settle_flags;
 pub use libraries::{gather, stock_libraries};
-pub use schematic::{redraw, settle_flags};
+pub use schematic::redraw;
 pub use script::rescripted;
-pub use target::{Edit, Target};
+pub use target::{Target, leaf};
 
 use crate::Error;
 use crate::circuit::Finding;

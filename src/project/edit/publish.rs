@@ -43,11 +43,11 @@ fn lock(folder: &Path) -> Result<File> {
     files::lock(&note_path(folder).with_extension("lock"))
 }
 
-/// Whether `path` is a visible file below `folder`, reached through no link.
-fn is_inside(folder: &Path, path: &str) -> bool {
+/// Whether `path` is a file below `folder`, reached through no link. Only the fab package has a hidden one.
+pub fn is_inside(folder: &Path, path: &str) -> bool {
     let is_link = |part: &Path| part != Path::new("") && folder.join(part).is_symlink();
     files::stays_inside(path)
-        && !path.split(['/', '\\']).any(|part| part.starts_with('.'))
+        && !path.strip_prefix("fab/.").unwrap_or(path).split(['/', '\\']).any(|part| part.starts_with('.'))
         && !Path::new(path).ancestors().any(is_link)
 }
 
@@ -91,16 +91,14 @@ impl Intent {
         let old = Files(new.0.keys().filter_map(read).collect());
         let mut committed = Vec::new();
         if Repository::encloses(folder)? {
-            let (repository, paths) = (Repository::at(folder), new.0.keys().map(String::as_str).collect_vec());
-            let list = |arguments: &[&str]| repository.git(&[arguments, &["-z", "--"], &paths].concat());
-            let status = list(&["status", "--porcelain", "--no-renames", "--untracked-files=all"])?;
-            let unsaved = status.split_terminator('\0').filter_map(|line| line.get(3..)).join(", ");
+            let repository = Repository::at(folder);
+            let unsaved = repository.uncommitted(&new)?.join(", ");
             if !unsaved.is_empty() {
                 return Err(Error::Input(format!(
                     "uncommitted work is in {unsaved}; commit it and make the request again"
                 )));
             }
-            committed.extend(list(&["ls-files"])?.split_terminator('\0').map(str::to_owned));
+            committed = repository.tracked(&new)?;
             if !committed.is_empty() {
                 committed.extend(new.0.keys().filter(|path| old.get(path).is_none()).cloned());
             }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::drawing::Drawing;
 use super::sheet::{Kind, Sheet, Tag};
 use crate::Result;
 use crate::geometry::Point;
@@ -58,4 +59,14 @@ pub fn cut(sheet: &Sheet, patch: &mut Patch, at: Point, clear: bool) -> Result<C
     }
     cut.lost = cut.lost.into_iter().sorted().dedup().collect();
     Ok(cut)
+}
+
+/// With the wires that led only to it.
+pub fn remove_tag(drawing: &mut Drawing, file: &str, at: Point, tag: &Tag) -> Result<()> {
+    drawing.change(file, |_, sheet, patch| {
+        let found = sheet.marks.iter().filter(|mark| mark.at == at && mark.tag() == Some(tag));
+        found.for_each(|mark| patch.remove(sheet.node(mark.item)));
+        Ok(())
+    })?;
+    drawing.change(file, |_, sheet, patch| cut(sheet, patch, at, false)).map(drop)
 }

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::agent::{Role, Slot, Verdict};
-use crate::change::values::{REQUIREMENT_FAILED, Snapshot, State};
+use crate::change::novelty::REQUIREMENT_FAILED;
+use crate::change::values::{Snapshot, State};
 use crate::change::{Proposal, decisions, one_line};
 use crate::circuit::{Circuit, Finding};
-use crate::graph::Attempt;
+use crate::graph::{Accepted, Attempt};
 use crate::requirements::{Refusal, Requirement};
 use crate::stages::stage::unless;
 use crate::stages::values::netlist_text;
@@ -29,11 +30,15 @@ pub struct Input {
     findings: Vec<Finding>,
     #[serde(default)]
     attempts: Vec<Attempt>,
+    #[serde(default)]
+    accepted: Vec<Accepted>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Output {
     proposal: Proposal,
+    /// The warnings of this proposal that have been answered.
+    accepted: Vec<Accepted>,
     change: String,
 }
 
@@ -59,6 +64,16 @@ pub enum Answer {
     Impossible(Refusal),
     /// Say in a sentence or two why you propose nothing, and what the user could ask for instead.
     Decline(String),
+    /// Keeps your last proposal, if only warnings sent it back and each is harmless here.
+    Accept(Vec<Harmless>),
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Harmless {
+    /// The warning's number in the list of findings.
+    finding: usize,
+    /// Why it is harmless in this design, with the numbers. It is recorded, and the user reads it.
+    reason: String,
 }
 
 impl Role for Propose {
@@ -78,7 +93,7 @@ impl Stage for Propose {
 
     async fn run(
         context: &Context<'_>,
-        Input { request, project, state, proposal, findings, attempts }: Input,
+        Input { request, project, state, proposal, findings, attempts, accepted }: Input,
     ) -> Result<Output> {
         let project = project.open(&context.session.record);
         let (requirements, recorded) = (project.requirements()?.requirements, decisions::recorded(&project.files));
@@ -96,14 +111,14 @@ impl Stage for Propose {
             requirements: requirements.iter().map(requirement).join("\n"),
             decisions: recorded.iter().map(|(id, text)| format!("{id}: {text}")).join("\n"),
             proposal: json!(proposal).to_string(),
-            findings: findings.iter().join("\n"),
+            findings: (1..).zip(&findings).map(|(number, finding)| format!("{number}. {finding}")).join("\n"),
             attempts: attempts.iter().map(attempt).join("\n\n"),
         };
         let ids =
             requirements.into_iter().map(|each| each.id).chain(recorded.into_iter().map(|(id, _)| id)).collect_vec();
-        let judge = |answer| judge(answer, &given, &ids, &findings);
-        let proposal = context.ask::<Self, _>(&given, tools::look_up(context), judge).await??;
-        Ok(Output { change: json!(proposal).to_string(), proposal })
+        let last = proposal.as_ref().map(|proposal| (proposal, &*accepted));
+        let judge = |answer| judge(answer, &given, &ids, last, &findings);
+        context.ask::<Self, _>(&given, tools::look_up(context), judge).await?
     }
 }
 
@@ -114,16 +129,42 @@ fn sheets(circuit: &Circuit) -> String {
     sheets.iter().filter(|_| sheets.len() > 1).sorted().map(line).join("\n")
 }
 
+fn answered(open: &[Finding], reasons: &[Harmless]) -> Verdict<Vec<Accepted>> {
+    let answer = |(number, finding): (usize, &Finding)| match reasons
+        .iter()
+        .find(|given| given.finding == number && !given.reason.trim().is_empty())
+    {
+        _ if finding.is_error() => Err(format!("Finding {number} is an error, which cannot be accepted.")),
+        None => Err(format!("Finding {number} has no reason. Give one, or propose something that mends it.")),
+        Some(given) => Ok(Accepted { finding: finding.clone(), reason: given.reason.clone() }),
+    };
+    let (accepted, complaints) = (1..).zip(open).map(answer).partition_result();
+    unless(complaints, accepted)
+}
+
 /// A sound answer is a proposal, or the error with which the request is refused.
-fn judge(answer: Answer, given: &Given, ids: &[String], open: &[Finding]) -> Verdict<Result<Proposal>> {
+fn judge(
+    answer: Answer,
+    given: &Given,
+    ids: &[String],
+    last: Option<(&Proposal, &[Accepted])>,
+    open: &[Finding],
+) -> Verdict<Result<Output>> {
     match answer {
+        Answer::Accept(reasons) => {
+            let (proposal, earlier) = last.ok_or_else(|| vec!["There is no proposal to keep yet.".into()])?;
+            let accepted = [earlier, &answered(open, &reasons)?].concat();
+            Ok(Ok(Output { proposal: proposal.clone(), accepted, change: "reasons to accept them".into() }))
+        }
         Answer::Proposal(proposal) => {
             let named = proposal.requirements.iter().chain(proposal.decisions.iter().map(|bearing| &bearing.id));
             let unknown =
                 named.filter(|id| !ids.contains(id)).map(|id| format!("There is no requirement or decision {id}."));
             let is_titled = (1..=100).contains(&one_line(&proposal.title).chars().count());
             let complaints = unknown.chain((!is_titled).then(|| "The title must be one short line.".into())).collect();
-            unless(complaints, Ok(*proposal))
+            // The reasons that were given for another proposal's warnings need not hold for this one.
+            let change = json!(proposal).to_string();
+            unless(complaints, Ok(Output { proposal: *proposal, accepted: Vec::new(), change }))
         }
         Answer::Impossible(refusal) => {
             let asked = [&*given.request, &given.requirements, &given.decisions].join("\n");

@@ -33,6 +33,6 @@ impl Stage for Survey {
             return Err(Error::Failed { message, findings: checked.steps[&Step::Files].clone() });
         }
         let (circuit, known) = (checker.circuit(&project).await?, checked.findings().cloned().collect());
-        Ok(Output { state: State { circuit, known, twins: edit::twins(&project)? } })
+        Ok(Output { state: State { circuit, known, anchors: checked.anchors, twins: edit::twins(&project)? } })
     }
 }

@@ -4,14 +4,14 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::change::values::{Approved, Snapshot, State, newly};
+use crate::change::novelty::newly;
+use crate::change::values::{Approved, Snapshot, State};
 use crate::change::{Proposal, decisions};
-use crate::circuit::{Circuit, Finding, Part, has_errors};
+use crate::circuit::{Circuit, Finding, Part, Severity, has_errors};
 use crate::kicad::board::Footprint;
 use crate::kicad::library::Library;
 use crate::project::edit::{self, Target};
 use crate::stages::electrical::waive;
-use crate::stages::values::analyse;
 use crate::stages::{Context, Stage};
 use crate::{Result, requirements, rules};
 
@@ -61,12 +61,12 @@ impl Stage for Vet {
         findings.extend(target.circuit.parts.iter().filter(is_refitted).filter_map(|part| misfit(part, &library)));
 
         let file = project.requirements()?;
-        let analysis = analyse(&target.circuit, &file);
+        let analysis = requirements::analyse(&target.circuit, &file);
         let verification =
             requirements::verify(context.session.sandbox().await?, &file.requirements, &analysis, None).await?;
         let found = waive([rules::check(&analysis), verification.findings].concat(), Some(&file));
-        // Warnings are told once the change is drawn, with the names that KiCad gives the nets.
-        findings.extend(newly(&state.known, found).0.into_iter().filter(Finding::is_error));
+        let new = newly(&state.known, &target.renamed, found).0;
+        findings.extend(new.into_iter().filter(|finding| finding.severity != Severity::Note));
         let approved = (!has_errors(&findings)).then_some(Approved { proposal, target, library });
         Ok(Output { findings, approved })
     }

@@ -11,6 +11,9 @@ use crate::support;
 const TOOLS: [&str; 8] =
     ["add_part", "remove_part", "replace_part", "set_value", "set_field", "connect", "disconnect", "rename_net"];
 
+/// A value at which R1 of the generated project is near its power rating.
+const WARM: &str = "3k3";
+
 fn proposal(changes: Value) -> Value {
     let mut whole = json!({
         "title": "Change it", "why": "It was asked for.", "removed_parts": [], "new_parts": [], "changed_parts": [],
@@ -188,12 +191,75 @@ async fn a_generated_project_gets_the_change_in_its_script_too() {
     desk.provider.always("proposer", answer(proposed)).always("editor", edits(&calls));
     desk.expect(0, "do protect --project out");
     assert!(desk.read("out/design.py").contains("# Changed by `pipeline do`: Change it"));
+    assert!(desk.read("out/bias.net").contains("(ref \"R2\")"));
     let checked = desk.expect(0, "check out");
     assert!(
         checked["checks"].to_string().contains("script")
             && !codes(&checked).iter().any(|code| code.starts_with("erc-")),
         "{checked:#}"
     );
+}
+
+#[tokio::test]
+async fn a_new_warning_goes_back_until_it_is_mended_or_answered_and_an_error_cannot_be_answered() {
+    let desk = desk_with_script().await;
+    desk.write("out/docs/DECISIONS.md", "# Decisions\n");
+    commit_all(&desk.path("out"));
+    let accept = |reasons: Value| answer(json!({"accept": reasons}));
+    let harmless = || accept(json!([{"finding": 1, "reason": "It is on for 1 ms in 100."}]));
+    let before = snapshot(&desk.path("out"));
+    desk.provider.always("proposer", answer(revalued("R1", WARM))).always("editor", edits(&[set_value("R1", WARM)]));
+    assert!(codes(&desk.expect(1, "do stubborn --project out")).contains(&"resistor-power"));
+    assert!(desk.inputs_of("editor").is_empty());
+    assert_eq!(snapshot(&desk.path("out")), before);
+
+    let answers =
+        [answer(revalued("R1", "10")), harmless(), answer(revalued("R1", WARM)), accept(json!([])), harmless()];
+    desk.provider.script("proposer", answers);
+    let changed = desk.expect(0, "do pulsed --project out");
+    let asked = desk.inputs_of("proposer").join("\n");
+    assert!(asked.contains("Finding 1 is an error") && asked.contains("Finding 1 has no reason"), "{asked}");
+    for record in [message(&changed), &desk.read("out/docs/DECISIONS.md"), &git(&desk.path("out"), "log -1")] {
+        assert!(record.contains("Accepted warning resistor-power") && record.contains("1 ms in 100"), "{record}");
+    }
+}
+
+#[tokio::test]
+async fn our_exports_follow_the_change_and_those_that_cannot_are_named() {
+    let desk = desk_with_amplifier().await;
+    desk.expect(0, "export fab amp");
+    desk.write("amp/ecc83-pp.net", "(export (version D))");
+    commit_all(&desk.path("amp"));
+    desk.write("amp/fab/order.csv", "47K");
+    desk.provider.always("proposer", answer(revalued("R4", "68K"))).always("editor", edits(&[set_value("R4", "68K")]));
+    let changed = desk.expect(0, "do raise --project amp");
+    assert_eq!(codes(&changed), ["netlist-outdated", "fab-outdated"]);
+    assert!(changed["findings"][1]["message"].as_str().unwrap().ends_with("change: fab/order.csv"), "{changed:#}");
+    assert!(desk.read("amp/fab/ecc83-pp-bom.csv").contains("68K"));
+    assert_eq!(git(&desk.path("amp"), "status --porcelain"), "?? fab/order.csv\n");
+}
+
+#[tokio::test]
+async fn a_kicad_8_board_gets_a_footprint_in_kicad_8s_words() {
+    let desk = desk_with_amplifier().await;
+    desk.edit(&format!("amp/{BOARD}"), "(version 20241229)", "(version 20240108)");
+    let newest = r#"(footprint "New" (version 20260206) (layer "F.Cu") (attr smd) (solder_paste_margin_ratio -0.1)
+        (duplicate_pad_numbers_are_jumpers no) (point (at 0 0) (size 1) (layer "F.Fab")) (embedded_fonts no)
+        (fp_text_box "x" (start 0 0) (end 2 2) (margins 0 0 0 0) (layer "F.Fab") (border no) (knockout no))
+        (pad "1" smd rect (at 0 0) (size 1 1) (layers "F.Cu") (property pad_prop_mechanical)))"#;
+    desk.write("amp/footprints.pretty/New.kicad_mod", newest);
+    let mut part = json!({"reference": "H1", "symbol": "Mechanical:Fiducial", "value": "Mark", "footprint": "Footprints:New", "beside": "R4"});
+    let mut call = part.clone();
+    (call["tool"], part["fields"]) = ("add_part".into(), json!([]));
+    desk.provider.always("proposer", answer(proposal(json!({"new_parts": [part]})))).always("editor", edits(&[call]));
+    desk.expect(0, "do mark --project amp");
+    let board = desk.read(&format!("amp/{BOARD}"));
+    let root = Board::root(&board).unwrap();
+    let added = root.children("footprint").find(|own| own.text(0).unwrap() == "Footprints:New").unwrap().source();
+    assert!(added.contains("(solder_paste_ratio -0.1)") && added.contains("(fp_text_box"), "{added}");
+    for word in ["_jumpers", "(point", "embedded_fonts", "(margins", "(knockout", "pad_prop_mechanical"] {
+        assert!(!added.contains(word), "{word} in {added}");
+    }
 }
 
 #[tokio::test]

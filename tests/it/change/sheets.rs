@@ -1,7 +1,7 @@
 //! Edits to sheets that other people drew, judged by KiCad's netlist and ERC.
 
 use pipeline::catalog::Catalog;
-use pipeline::change::values::newly;
+use pipeline::change::novelty::newly;
 use pipeline::circuit::Circuit;
 use pipeline::files::Files;
 use pipeline::kicad::{cli, sexpr};
@@ -41,12 +41,12 @@ impl Bench {
         copy.files.extend(edit::redraw(&self.project, &self.before, &target, &library).unwrap());
         let erc = async |project: &Project| cli::erc(&sandbox, &project.files, &root).await.unwrap().findings();
         let known = erc(&self.project).await;
-        let flagged = edit::settle_flags(&copy, &library, &newly(&known, erc(&copy).await).0).unwrap();
+        let flagged = edit::settle_flags(&copy, &library, &newly(&known, &target.renamed, erc(&copy).await).0).unwrap();
         copy.files.extend(flagged);
         let after = cli::netlist(&sandbox, &copy.files, &root).await.unwrap().circuit;
         assert_eq!(target.unmet_by(&self.before, &after), []);
         assert!(!target.unmet_by(&self.before, &self.before).is_empty());
-        let mut new = newly(&known, erc(&copy).await).0;
+        let mut new = newly(&known, &target.renamed, erc(&copy).await).0;
         new.retain(|finding| !finding.code.starts_with("erc-lib-symbol"));
         assert_eq!(new, []);
         copy
@@ -190,4 +190,18 @@ async fn pins_that_move_together_keep_their_wires_and_a_supply_behind_a_new_part
     let (old, new) = (files.text(SCHEMATIC).unwrap(), edited.files.text(SCHEMATIC).unwrap());
     assert_eq!(new.matches("(global_label \"OUT\"").count(), 1);
     assert!(new.matches("\"Reference\" \"#FLG").count() > old.matches("\"Reference\" \"#FLG").count());
+}
+
+#[tokio::test]
+async fn a_full_sheet_gets_larger_paper() {
+    let mut files = valve_amplifier().await;
+    let covered = "(paper \"A4\") (text_box \"Notes\" (at 0 0 0) (size 297 210) (effects (font (size 1.27 1.27))))";
+    support::edit(&mut files, SCHEMATIC, "(paper \"A4\")", covered);
+    let bench = Bench::of(&files).await;
+    let edited = bench.edit(bench.in_series("R4", "1", "R9")).await;
+    let root = sexpr::parse(edited.files.text(SCHEMATIC).unwrap()).unwrap();
+    let added = root.children("symbol").find(|symbol| symbol.property("Reference").unwrap() == "R9").unwrap();
+    let at = added.child("at").unwrap().point().unwrap();
+    assert_eq!(root.value("paper").unwrap(), "A3");
+    assert!(at.x.mm() > 297.0 || at.y.mm() > 210.0, "{at:?}");
 }

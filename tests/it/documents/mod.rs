@@ -1,6 +1,6 @@
 use pipeline::circuit::quantity::{Amps, Volts};
 use pipeline::circuit::{Circuit, Finding};
-use pipeline::documents::{BOM, BRINGUP, Notes, PAGES, PINOUT, SPEC, drift, generate, merge};
+use pipeline::documents::{BOM, BRINGUP, Notes, PAGES, PINOUT, SPEC, drift, generate, merge, uncompared};
 use pipeline::files::Files;
 use pipeline::kicad::cli;
 use pipeline::requirements::{Status, Verdict};
@@ -121,6 +121,19 @@ async fn saving_and_reformatting_are_not_drift_and_text_stays_text() {
         changed.parts[1].value = "changed".into();
         assert_eq!(drift(&saved, &changed).len(), 1);
     }
+}
+
+#[tokio::test]
+async fn a_wrong_quantity_a_lost_column_and_a_page_without_markers_do_not_pass_in_silence() {
+    let circuit = support::circuit("good/buck.py").await;
+    let edited = |old: &str, new: &str| {
+        let mut files = pages(&circuit, &Notes::default());
+        files.insert(BOM, files.text(BOM).unwrap().replace(old, new));
+        identities(&drift(&files, &circuit).into_iter().chain(uncompared(&files)).collect::<Vec<_>>())
+    };
+    assert_eq!(edited("| R1 | 1 |", "| R1 | 2 |"), ["bom-drift:R1::quantity"]);
+    assert_eq!(edited("| Value |", "| Wert |"), ["docs-unreadable:::Value"]);
+    assert_eq!(edited("<!-- pipeline:", "<!-- "), ["docs-unchecked:::docs/BOM.md"]);
 }
 
 #[tokio::test]

@@ -3,17 +3,8 @@
 use pipeline::files::Files;
 use pipeline::project::{Checker, Project, Step};
 
+use super::{SCHEMATIC, valve_amplifier};
 use crate::support::{self, edit, folder_with};
-
-pub const SCHEMATIC: &str = "ecc83-pp.kicad_sch";
-pub const BOARD: &str = "ecc83-pp.kicad_pcb";
-
-/// The smallest demo, without the second project in its folder.
-pub async fn valve_amplifier() -> Files {
-    let mut files = support::demo("ecc83").await;
-    files.0.retain(|path, _| !path.contains("_v2"));
-    files
-}
 
 async fn errors(project: &Project, step: Step) -> Vec<String> {
     let checked = Checker::new(&support::settings(), &support::sandbox()).unwrap().check(project).await.unwrap();

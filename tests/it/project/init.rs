@@ -5,7 +5,7 @@ use std::path::Path;
 use pipeline::files::Files;
 use serde_json::Value;
 
-use super::check::{BOARD, SCHEMATIC, valve_amplifier};
+use super::{BOARD, SCHEMATIC, valve_amplifier};
 use crate::support::{self, edit, folder_with, pipeline_json};
 
 fn read(folder: &Path) -> Files {
@@ -92,4 +92,26 @@ async fn sync_mends_the_docs_but_no_requirement() {
     assert_eq!(read(folder).text("requirements.toml").unwrap(), requirements);
     let (code, synced) = pipeline_json(folder, &["check"]);
     assert!(code == 1 && matches!(error_codes(&synced)[..], [one] if one.starts_with("requirement")), "{synced}");
+}
+
+#[tokio::test]
+async fn the_baseline_outlasts_new_names_for_parts_and_nets() {
+    let mut files = valve_amplifier().await;
+    edit(&mut files, SCHEMATIC, "(no_connect", "(junction");
+    let across = "(segment (start 120 100) (end 170 130) (width 1) (layer \"B.Cu\") (net 1)) (segment";
+    edit(&mut files, BOARD, "(segment", across);
+    let temporary = folder_with(&files);
+    let folder = temporary.path();
+    let (_, recorded) = pipeline_json(folder, &["init"]);
+    let baseline = std::fs::read_to_string(folder.join("pipeline.baseline.toml")).unwrap();
+    assert!(baseline.contains("error erc-pin-not-connected:P") && baseline.contains("GND,Net-("), "{baseline}");
+
+    let references = regex::Regex::new(r#"("|-\()([PRU])(\d)("|[A-C]?-)"#).unwrap();
+    for path in [SCHEMATIC, BOARD] {
+        let text = references.replace_all(files.text(path).unwrap(), "${1}${2}1${3}${4}").into_owned();
+        std::fs::write(folder.join(path), text.replace("\"GND\"", "\"AGND\"")).unwrap();
+    }
+    let (_, renamed) = pipeline_json(folder, &["check"]);
+    assert!(error_codes(&renamed).contains(&"bom-drift"), "{renamed:#}");
+    assert_eq!(renamed["baselined"], recorded["baselined"], "{renamed:#}");
 }
