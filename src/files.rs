@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
 use std::io::{Read, Write};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -38,14 +38,13 @@ impl Files {
         self.0.iter().map(|(path, content)| (path.as_str(), content.as_slice()))
     }
 
-    /// Writes every file under `folder`, replacing what is there.
+    /// Writes every file under `folder`, replacing what is there. None is replaced until all are on the disk.
     pub fn write_to(&self, folder: &Path) -> Result<()> {
-        self.iter().try_for_each(|(path, content)| {
-            if !stays_inside(path) {
-                return Err(Error::Input(format!("{path} would lie outside {}", folder.display())));
-            }
-            write_atomic(&folder.join(path), content)
-        })
+        let prepare = |(path, content): (&str, &[u8])| match stays_inside(path) {
+            true => Pending::new(folder.join(path), content),
+            false => Err(Error::Input(format!("{path} would lie outside {}", folder.display()))),
+        };
+        self.iter().map(prepare).collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Pending::put_in_place)
     }
 }
 
@@ -122,19 +121,34 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
 
 /// Replaces `path` in one step, so that a crash leaves the old content or the new.
 pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        let folder = folder_of(path);
-        std::fs::create_dir_all(folder)?;
-        // Opened like any new file, so that the user's umask decides who may read it.
-        let mut file =
-            tempfile::Builder::new().prefix(PARTIAL_PREFIX).make_in(folder, |name| File::create_new(name))?;
-        if let Ok(existing) = path.metadata() {
-            file.as_file().set_permissions(existing.permissions())?;
-        }
-        file.write_all(content)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|cause| Error::writing(path, cause))
+    Pending::new(path.to_owned(), content)?.put_in_place()
+}
+
+/// A file's new content, beside it under another name.
+struct Pending {
+    partial: tempfile::TempPath,
+    path: PathBuf,
+}
+
+impl Pending {
+    fn new(path: PathBuf, content: &[u8]) -> Result<Self> {
+        let write = || -> std::io::Result<_> {
+            let folder = folder_of(&path);
+            std::fs::create_dir_all(folder)?;
+            // Opened like any new file, so that the user's umask decides who may read it.
+            let mut file =
+                tempfile::Builder::new().prefix(PARTIAL_PREFIX).make_in(folder, |name| File::create_new(name))?;
+            if let Ok(existing) = path.metadata() {
+                file.as_file().set_permissions(existing.permissions())?;
+            }
+            file.write_all(content).map(|()| file.into_temp_path())
+        };
+        Ok(Self { partial: write().map_err(|cause| Error::writing(&path, cause))?, path })
+    }
+
+    fn put_in_place(self) -> Result<()> {
+        self.partial.persist(&self.path).map_err(|failure| Error::writing(&self.path, failure.error))
+    }
 }
 
 /// Waits for the lock at `path`, and holds it until the file is closed or the process ends, however that happens.

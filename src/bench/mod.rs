@@ -126,7 +126,7 @@ async fn attempt_change(
         Some(ended) if ended.exit_code.is_verdict() => Ok(ended),
         _ if max_cost.is_some_and(|left| left <= 0.0) => Err(Error::Quota("the cost cap is reached".into())),
         Some(_) => {
-            run::resume(services, &project, None, &run::Options { model, max_cost, ..run::Options::default() }).await
+            change::resume(services, &project, None, &run::Options { model, max_cost, ..run::Options::default() }).await
         }
         None => {
             if !project.exists() {

@@ -3,15 +3,16 @@
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
-use super::novelty::{REQUIREMENT_FAILED, newly};
-use super::values::{Applied, Snapshot, State, folder_of};
-use super::{Proposal, exports, one_line};
+use super::exports;
 use crate::circuit::Severity;
 use crate::graph::{RUN, Scope};
 use crate::outcome::Outcome;
 use crate::project::edit::publish::{Intent, backup_path};
 use crate::project::{Baseline, Project};
 use crate::run::Performed;
+use crate::stages::change::novelty::{REQUIREMENT_FAILED, newly};
+use crate::stages::change::values::{Applied, Snapshot, State, folder_of};
+use crate::stages::change::{Proposal, one_line};
 use crate::{Error, Result};
 
 /// The loop whose outputs are published.

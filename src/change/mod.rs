@@ -1,16 +1,9 @@
 //! `pipeline do`: a request in plain words becomes a verified change to an existing project.
 
-pub mod decisions;
 mod exports;
 mod finish;
-pub mod novelty;
-mod proposal;
-pub mod values;
 
 use std::path::{Path, PathBuf};
-
-pub use proposal::{Proposal, one_line};
-use values::{Given, Snapshot};
 
 use crate::assets::CHANGE_FILE;
 use crate::model::Spec;
@@ -20,6 +13,7 @@ use crate::project::edit::publish::{self, CHANGES};
 use crate::record::{Record, Trace};
 use crate::run::{self, Launch};
 use crate::session::Services;
+use crate::stages::change::values::{Given, Snapshot};
 use crate::stages::into_ports;
 use crate::{Error, Exit, Result};
 
@@ -59,20 +53,18 @@ pub async fn run(services: &Services, request: &str, options: &Options) -> Resul
     finish::finish(launch.perform(record, manifest, false).await?).await
 }
 
-/// Whether what was last done in `folder` is a change, and not a run.
-pub fn is_latest(folder: &Path) -> bool {
-    Record::written(&folder.join(CHANGES)) > Record::written(folder)
-}
-
-/// Goes on with the change to the project in `folder`.
+/// Goes on with the change or the run that was last at work in `folder`. `answer` is for a waiting `handoff` request.
 pub async fn resume(
     services: &Services,
     folder: &Path,
     answer: Option<String>,
     options: &run::Options,
 ) -> Result<Outcome> {
-    publish::recover(folder)?;
     let record = folder.join(CHANGES);
+    if Record::written(&record) <= Record::written(folder) {
+        return run::resume(services, folder, answer, options).await;
+    }
+    publish::recover(folder)?;
     if Trace::read(&record)?.exit().is_some_and(Exit::is_verdict) {
         return Err(Error::Input(format!(
             "the last change to {} has ended; `pipeline do` starts another",

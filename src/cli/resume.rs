@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use super::App;
 use super::run::{ModelArgs, ReachArgs};
-use crate::Result;
 use crate::outcome::Outcome;
+use crate::{Result, change, files};
+
+const MAX_ANSWER_BYTES: u64 = 4 << 20;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -22,5 +24,6 @@ pub struct Args {
 
 pub async fn run(args: Args, app: &App) -> Result<Outcome> {
     let (services, options) = args.reach.with(args.model, app)?;
-    crate::run::resume(&services, &args.dir, args.answer.as_deref(), &options).await
+    let answer = args.answer.map(|path| files::read_text(&path, MAX_ANSWER_BYTES)).transpose()?;
+    change::resume(&services, &args.dir, answer, &options).await
 }

@@ -34,7 +34,7 @@ impl Server {
             Call::Answer(Answer { folder, answer }) => {
                 let folder = self.folder.workplace(&folder)?;
                 let answer = answer.map(|answer| answer.as_str().map_or_else(|| answer.to_string(), str::to_owned));
-                in_folder(&folder, run::resume_with(&self.services, &folder, answer, &self.options(None)).await)
+                in_folder(&folder, change::resume(&self.services, &folder, answer, &self.options(None)).await)
             }
             Call::Check(Check { project, all }) => {
                 Ok(commands::check(&checker()?, &self.folder.project(project)?.0).await?.outcome(all))

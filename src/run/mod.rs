@@ -22,9 +22,7 @@ use crate::record::{Call, Entry, Record, Reuse, Trace};
 use crate::session::{BRIEF_FILE, Services};
 use crate::stages::into_ports;
 use crate::stages::values::{Brief, Given};
-use crate::{Error, Exit, Result, change, files};
-
-const MAX_ANSWER_BYTES: u64 = 4 << 20;
+use crate::{Error, Exit, Result};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -71,22 +69,8 @@ async fn start(services: &Services, source: &Path, project: &Path, given: Given,
     finish::finish(launch.perform(record, manifest, false).await?, options.force).await
 }
 
-/// Goes on with the run or the change that was last at work in `project`.
-/// `answer` is the file that answers a waiting `handoff` request.
-pub async fn resume(services: &Services, project: &Path, answer: Option<&Path>, options: &Options) -> Result<Outcome> {
-    let answer = answer.map(|path| files::read_text(path, MAX_ANSWER_BYTES)).transpose()?;
-    resume_with(services, project, answer, options).await
-}
-
-pub async fn resume_with(
-    services: &Services,
-    project: &Path,
-    answer: Option<String>,
-    options: &Options,
-) -> Result<Outcome> {
-    if change::is_latest(project) {
-        return change::resume(services, project, answer, options).await;
-    }
+/// Goes on with the run in `project`. `answer` is for a waiting `handoff` request.
+pub async fn resume(services: &Services, project: &Path, answer: Option<String>, options: &Options) -> Result<Outcome> {
     finish::finish(take_up(services, project, answer, options).await?, options.force).await
 }
 

@@ -1,7 +1,7 @@
 //! One file per kind of stage, and the registry through which the graph finds them.
 
 mod agent;
-mod change;
+pub mod change;
 mod command;
 mod docs;
 mod electrical;
@@ -94,7 +94,7 @@ impl Kinds for Registry<'_> {
 /// Reads a graph file with its agents and prompts, and checks them all.
 pub fn load_graph(assets: &Assets, file: &str) -> Result<Graph> {
     let given = match file {
-        CHANGE_FILE => schemars::schema_for!(crate::change::values::Given),
+        CHANGE_FILE => schemars::schema_for!(change::values::Given),
         _ => schemars::schema_for!(values::Given),
     };
     graph::load(file, &assets.text(file)?, &Registry(assets, given))

@@ -180,7 +180,11 @@ impl Violation {
         }
     }
 
-    /// Coded like `erc-pin-not-connected`, for the `check` `erc`.
+    /// Such as `erc-pin-not-connected`, for the `check` `erc`.
+    pub fn code(check: &str, kind: &str) -> String {
+        format!("{check}-{}", kind.replace('_', "-"))
+    }
+
     pub fn finding(&self, check: &str) -> Finding {
         let items = self.items.iter().map(|item| item.description.as_str()).join("; ");
         let place = match (self.sheet.as_str(), self.items.first()) {
@@ -189,7 +193,7 @@ impl Violation {
             (sheet, _) => format!(" on sheet {sheet}"),
         };
         let message = format!("{}: {items}{place}", self.description.trim_end_matches('.'));
-        let code = format!("{check}-{}", self.kind.replace('_', "-"));
+        let code = Self::code(check, &self.kind);
         let finding =
             Finding::new(self.severity, code, message.trim_end_matches([':', ' '])).refs(&self.refs).nets(&self.nets);
         // Pin numbers and UUIDs outlast a move of the item, as an identity should.

@@ -5,9 +5,9 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::change::novelty::{is_cosmetic, newly};
-use crate::change::values::{Applied, Approved, Snapshot, State};
-use crate::change::{decisions, one_line};
+use super::novelty::{is_cosmetic, newly};
+use super::values::{Applied, Approved, Snapshot, State};
+use super::{decisions, one_line};
 use crate::circuit::{Finding, Severity};
 use crate::graph::Accepted;
 use crate::kicad::cli;

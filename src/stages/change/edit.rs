@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::values::{Approved, State};
 use crate::Result;
 use crate::agent::{Role, Slot, Verdict};
-use crate::change::values::{Approved, State};
 use crate::circuit::Circuit;
 use crate::project::edit::{Edit, Target};
 use crate::stages::stage::unless;

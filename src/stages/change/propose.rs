@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::novelty::REQUIREMENT_FAILED;
+use super::values::{Snapshot, State};
+use super::{Proposal, decisions, one_line};
 use crate::agent::{Role, Slot, Verdict};
-use crate::change::novelty::REQUIREMENT_FAILED;
-use crate::change::values::{Snapshot, State};
-use crate::change::{Proposal, decisions, one_line};
 use crate::circuit::{Circuit, Finding};
 use crate::graph::{Accepted, Attempt};
 use crate::requirements::{Refusal, Requirement};

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::change::values::{Snapshot, State};
+use super::novelty::caps_cosmetic;
+use super::values::{Snapshot, State};
 use crate::project::{Checker, Step, edit};
 use crate::stages::{Context, Stage};
 use crate::{Error, Result};
@@ -28,9 +29,11 @@ impl Stage for Survey {
         let (session, project) = (context.session, project.open(&context.session.record));
         let checker = Checker::new(&session.services.settings, session.sandbox().await?)?;
         let checked = checker.check(&project).await?;
-        if checked.is_incomplete() {
+        let mut unchecked = checked.steps[&Step::Files].clone();
+        unchecked.retain(|finding| finding.is_error() && !caps_cosmetic(finding, checked.findings()));
+        if !unchecked.is_empty() {
             let message = "the project cannot be checked in full, so no change to it could be verified".into();
-            return Err(Error::Failed { message, findings: checked.steps[&Step::Files].clone() });
+            return Err(Error::Failed { message, findings: unchecked });
         }
         let (circuit, known) = (checker.circuit(&project).await?, checked.findings().cloned().collect());
         Ok(Output { state: State { circuit, known, anchors: checked.anchors, twins: edit::twins(&project)? } })

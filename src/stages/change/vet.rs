@@ -4,9 +4,9 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::change::novelty::newly;
-use crate::change::values::{Approved, Snapshot, State};
-use crate::change::{Proposal, decisions};
+use super::novelty::newly;
+use super::values::{Approved, Snapshot, State};
+use super::{Proposal, decisions};
 use crate::circuit::{Circuit, Finding, Part, Severity, has_errors};
 use crate::kicad::board::Footprint;
 use crate::kicad::library::Library;

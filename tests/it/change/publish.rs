@@ -85,3 +85,11 @@ fn uncommitted_work_an_open_editor_and_a_file_saved_meanwhile_each_stop_it() {
     std::fs::write(folder.join("~a.kicad_pcb.lck"), "").unwrap();
     assert!(stopped(intent(folder)).contains("open in KiCad"));
 }
+
+#[test]
+fn no_file_is_replaced_if_one_cannot_be_written() {
+    let (held, mut new) = (folder_with(&files("old")), files("new"));
+    new.insert("docs/BOM.md/below", "");
+    assert!(new.write_to(held.path()).is_err());
+    assert_eq!((contents(held.path()), snapshot(held.path()).len()), (["old"; 3].map(String::from), 3));
+}

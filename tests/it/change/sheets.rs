@@ -1,12 +1,12 @@
 //! Edits to sheets that other people drew, judged by KiCad's netlist and ERC.
 
 use pipeline::catalog::Catalog;
-use pipeline::change::novelty::newly;
-use pipeline::circuit::Circuit;
+use pipeline::circuit::{Circuit, Finding};
 use pipeline::files::Files;
 use pipeline::kicad::{cli, sexpr};
 use pipeline::project::Project;
 use pipeline::project::edit::{self, Edit, Target};
+use pipeline::stages::change::novelty::{caps_cosmetic, newly};
 use serde_json::{Value, json};
 
 use super::{RESISTOR, SCHEMATIC, valve_amplifier};
@@ -204,4 +204,19 @@ async fn a_full_sheet_gets_larger_paper() {
     let at = added.child("at").unwrap().point().unwrap();
     assert_eq!(root.value("paper").unwrap(), "A3");
     assert!(at.x.mm() > 297.0 || at.y.mm() > 210.0, "{at:?}");
+}
+
+#[test]
+fn a_finding_follows_its_renamed_net_and_only_a_cosmetic_cap_is_passed_over() {
+    let on = |net: &str| Finding::error("rail-unfed", "").nets([net]);
+    let renamed = [("/OLD".to_owned(), "/NEW".to_owned())].into();
+    assert_eq!(newly(&[on("/OLD")], &renamed, vec![on("/NEW"), on("/OTHER")]).0, [on("/OTHER")]);
+
+    let found = [
+        Finding::warning("drc-silk-overlap", ""),
+        Finding::error("drc-text-height", ""),
+        Finding::warning("drc-clearance", ""),
+    ];
+    let is_passed = |kind| caps_cosmetic(&Finding::error("check-incomplete", "").subject(kind), found.iter());
+    assert_eq!(["silk_overlap", "text_height", "clearance"].map(is_passed), [true, false, false]);
 }

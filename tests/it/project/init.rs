@@ -98,7 +98,8 @@ async fn sync_mends_the_docs_but_no_requirement() {
 async fn the_baseline_outlasts_new_names_for_parts_and_nets() {
     let mut files = valve_amplifier().await;
     edit(&mut files, SCHEMATIC, "(no_connect", "(junction");
-    let across = "(segment (start 120 100) (end 170 130) (width 1) (layer \"B.Cu\") (net 1)) (segment";
+    let across = "(segment (start 120 100) (end 170 130) (width 1) (layer \"B.Cu\") (net 1) \
+                  (uuid \"11111111-2222-4333-8444-555555555555\")) (segment";
     edit(&mut files, BOARD, "(segment", across);
     let temporary = folder_with(&files);
     let folder = temporary.path();
@@ -109,7 +110,7 @@ async fn the_baseline_outlasts_new_names_for_parts_and_nets() {
     let references = regex::Regex::new(r#"("|-\()([PRU])(\d)("|[A-C]?-)"#).unwrap();
     for path in [SCHEMATIC, BOARD] {
         let text = references.replace_all(files.text(path).unwrap(), "${1}${2}1${3}${4}").into_owned();
-        std::fs::write(folder.join(path), text.replace("\"GND\"", "\"AGND\"")).unwrap();
+        std::fs::write(folder.join(path), text).unwrap();
     }
     let (_, renamed) = pipeline_json(folder, &["check"]);
     assert!(error_codes(&renamed).contains(&"bom-drift"), "{renamed:#}");

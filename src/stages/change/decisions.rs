@@ -10,7 +10,7 @@ use crate::files::Files;
 use crate::project::edit::Target;
 use crate::{Error, Result};
 
-pub const UNDONE: &str = "decision-undone";
+const UNDONE: &str = "decision-undone";
 
 /// Each paragraph, list item and table row of the page, with the id by which a proposal names it.
 pub fn recorded(files: &Files) -> Vec<(String, String)> {

@@ -5,17 +5,20 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::circuit::{Finding, Severity};
+use crate::kicad::cli::Violation;
 use crate::project::edit::leaf;
 
 pub const REQUIREMENT_FAILED: &str = "requirement-failed";
 
 /// How the codes start of the warnings that are about lettering, drawing, libraries and generated files. They say
 /// nothing against the circuit or its copper, and another proposal would not mend them.
-const COSMETIC: [&str; 15] = [
+const COSMETIC: [&str; 17] = [
     "drc-footprint-filters-",
     "drc-footprint-symbol-field-",
+    "drc-footprint-type-mismatch",
     "drc-lib-footprint-",
     "drc-mirrored-text-",
+    "drc-missing-courtyard",
     "drc-nonmirrored-text-",
     "drc-silk-",
     "drc-text-",
@@ -31,6 +34,13 @@ const COSMETIC: [&str; 15] = [
 
 pub fn is_cosmetic(finding: &Finding) -> bool {
     finding.severity == Severity::Warning && COSMETIC.iter().any(|start| finding.code.starts_with(start))
+}
+
+/// Whether `finding` only says that KiCad stopped counting a kind of cosmetic warning, which hides nothing that could
+/// stop a change. `all` is the whole check.
+pub fn caps_cosmetic<'a>(finding: &Finding, mut all: impl Iterator<Item = &'a Finding>) -> bool {
+    let code = finding.subject.as_deref().map(|kind| Violation::code("drc", kind));
+    finding.code == "check-incomplete" && all.any(|other| Some(&other.code) == code.as_ref() && is_cosmetic(other))
 }
 
 /// Parts `found` into what is new and what is `known`. KiCad names nets after their pins, so nets tell findings apart
