@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::canvas::Canvas;
 use super::design::{Design, NetId, Node, NodeId};
-use super::flags;
 use super::pose::Dir;
+use super::{flags, flow};
 use crate::circuit::Role;
 
 /// A subcircuit with more parts than this is divided as a flat circuit is.
@@ -18,6 +18,13 @@ pub struct Block {
     pub notes: Vec<String>,
     /// In reading order.
     pub clusters: Vec<Canvas>,
+}
+
+impl Block {
+    /// The outermost subcircuit, or the whole title.
+    pub fn subject(&self) -> &str {
+        self.title.split(" / ").next().unwrap_or_default()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,6 +62,9 @@ pub fn gather(
     for (key, canvas) in keys.iter().zip(clusters).sorted_by_cached_key(|(_, canvas)| reading_order(design, canvas)) {
         grouped.entry(*key).or_default().push(canvas);
     }
+    for clusters in grouped.values_mut() {
+        *clusters = flow::downstream(design, std::mem::take(clusters), |canvas| canvas.nodes().collect());
+    }
     for (key, nets) in unflagged.into_iter().map(|(node, net)| (keys[home[node]], net)).into_group_map() {
         grouped.entry(key).or_default().extend(nets.chunks(6).map(|nets| flags::row(design, nets)));
     }
@@ -63,10 +73,18 @@ pub fn gather(
         notes: Vec::new(),
         clusters,
     };
-    // Subcircuits stand in the order in which the script made them.
+    // Where nothing flows between them, subcircuits stand in the order in which the script made them.
     let lines = design.nodes.iter().map(|node| (node.group, node.part.line)).into_grouping_map().min();
     let ordered = grouped.into_iter().sorted_by_key(|((group, _), _)| lines[group]);
-    let mut blocks: Vec<Block> = ordered.map(block).collect();
+    let nodes = |block: &Block| block.clusters.iter().flat_map(Canvas::nodes).collect_vec();
+    // The blocks of one outermost subcircuit stay together.
+    let families = ordered.map(block).enumerate().into_group_map_by(|(index, block)| {
+        design.nodes[seed(&block.clusters[0])].part.block.first().ok_or(*index)
+    });
+    let families = families.into_values().sorted_by_key(|family| family[0].0);
+    let families = families.map(|family| flow::downstream(design, family, |(_, block)| nodes(block))).collect();
+    let families = flow::downstream(design, families, |family| family.iter().flat_map(|(_, block)| nodes(block)).collect());
+    let mut blocks: Vec<Block> = families.into_iter().flatten().map(|(_, block)| block).collect();
     add_notes(&mut blocks, notes);
     blocks
 }

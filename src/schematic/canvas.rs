@@ -79,6 +79,10 @@ pub struct Canvas {
 }
 
 impl Canvas {
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.placed.iter().map(|placed| placed.node)
+    }
+
     pub fn all_solids(&self) -> impl Iterator<Item = Rect> {
         let texts = self.placed.iter().map(|placed| placed.field_solids).chain(self.tags.iter().map(|tag| tag.solids));
         self.solids.iter().copied().chain(texts.flatten())

@@ -1,8 +1,9 @@
 //! The symbols that a drawing embeds.
 //!
 //! They are the library's own, unless that would change the circuit: KiCad joins pins that lie on one point, joins a
-//! hidden supply pin to the net of its name, and ignores wires to a pin of the type `no_connect`. A part that is
-//! connected against any of these gets a copy of its symbol with just those pins set right.
+//! hidden supply pin to the net of its name, ignores wires to a pin of the type `no_connect`, and puts an open pin on
+//! another net in each unit that draws it. A part that is connected against any of these gets a copy of its symbol with
+//! just those pins set right.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -79,7 +80,7 @@ fn adapted(part: &Part, stock: &Embedded) -> Result<Option<Embedded>> {
     let mut drawn: Vec<_> = symbol.pins.iter().enumerate().filter(|(_, pin)| pin.body_style <= 1).collect();
     drawn.sort_by_key(|(_, pin)| pin.hidden);
     let mut taken: FxHashMap<Point, Vec<(u32, Option<&str>)>> = FxHashMap::default();
-    let mut moved = 0;
+    let (mut moved, mut open) = (0, FxHashMap::default());
     for (index, pin) in drawn {
         let numbers = pin.numbers();
         let split = numbers.iter().any(|number| pins.net(pin, number) != pins.net(pin, &numbers[0]));
@@ -87,6 +88,12 @@ fn adapted(part: &Part, stock: &Embedded) -> Result<Option<Embedded>> {
         for number in if split { numbers } else { vec![pin.number.clone()] } {
             let mut new = SymbolPin { number, ..pin.clone() };
             let net = pins.net(pin, &new.numbers()[0]);
+            if net.is_none() && symbol.unit_count > 1 {
+                new.unit = pin.unit.max(1);
+                if *open.entry(new.number.clone()).or_insert(new.unit) != new.unit {
+                    continue;
+                }
+            }
             if new.kind == PinKind::NoConnect && net.is_some() {
                 new.kind = PinKind::Passive;
             }
@@ -125,7 +132,12 @@ fn adapted(part: &Part, stock: &Embedded) -> Result<Option<Embedded>> {
         [&root].into_iter().chain(root.children("symbol")).flat_map(|unit| unit.children("pin")).collect();
     let mut patch = Patch::new(&stock.text);
     for (index, replacement) in changes {
-        patch.replace(nodes[index], replacement.iter().map(pin_text).collect::<String>());
+        let (kept, rehoused): (Vec<_>, Vec<_>) = replacement.iter().partition(|pin| pin.unit == symbol.pins[index].unit);
+        patch.replace(nodes[index], kept.into_iter().map(pin_text).collect::<String>());
+        for pin in rehoused {
+            let unit = Quoted(format!("{}_{}_{}", symbol.name, pin.unit, pin.body_style));
+            patch.append(&root, &format!("(symbol {unit} {})", pin_text(pin)));
+        }
     }
     let suffix: String = part.reference.chars().filter(char::is_ascii_alphanumeric).collect();
     let text = symbol::renamed(&patch.apply(), &format!("{}_{suffix}", part.symbol_name()))?;

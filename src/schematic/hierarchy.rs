@@ -1,11 +1,13 @@
 //! Turns pages into a project: one sheet, or a root that lists a sub-sheet for each page.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use uuid::Uuid;
 
 use super::blocks::Block;
+use super::canvas::Canvas;
 use super::design::{Design, Net, Node};
 use super::embed::Pins;
 use super::pages::{Page, Paper};
@@ -37,12 +39,31 @@ struct Child {
 fn child(project: &str, number: usize, page: &Page, blocks: &[Block]) -> Child {
     let titles = page.frames.iter().map(|(_, frame)| blocks[frame.block].title.clone());
     let contents: Vec<String> = titles.filter(|title| !title.is_empty()).collect();
-    let subject = contents.first().and_then(|title| title.split(" / ").next()).unwrap_or("Circuit");
-    let words: String =
-        subject.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { ' ' }).take(28).collect();
-    let name = format!("{number} {}", words.split_whitespace().join(" ")).trim().to_owned();
-    let file = format!("{project}-{}.kicad_sch", name.to_lowercase().replace(' ', "-"));
+    let subject = subject(page.frames.iter().map(|(_, frame)| &blocks[frame.block]));
+    let name = format!("{number} {subject}").trim().to_owned();
+    let file = format!("{project}-{}.kicad_sch", name.to_lowercase().replace(',', "").replace(' ', "-"));
     Child { uuid: ids::derive(&["sheet", project, &number.to_string()]), name, file, contents }
+}
+
+/// What a page shows: `Power, MCU and USB port`, or the two largest of its subjects `and more`.
+fn subject<'a>(blocks: impl Iterator<Item = &'a Block> + Clone) -> String {
+    let plain = |subject: &str| {
+        let words = subject.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        words.collect_vec().join(" ").chars().take(24).collect::<String>().trim_end().to_owned()
+    };
+    let parts = blocks.clone().flat_map(|block| block.clusters.iter().flat_map(Canvas::nodes).map(|_| block.subject()));
+    let sizes = parts.counts();
+    let mut subjects = blocks.map(Block::subject).unique().filter(|subject| !plain(subject).is_empty()).collect_vec();
+    if subjects.len() > 3 {
+        let largest = subjects.iter().copied().sorted_by_key(|subject| Reverse(sizes.get(subject))).take(2).collect_vec();
+        subjects.retain(|subject| largest.contains(subject));
+        subjects.push("more");
+    }
+    match &subjects.into_iter().map(plain).collect_vec()[..] {
+        [] => "Circuit".into(),
+        [only] => only.clone(),
+        [rest @ .., last] => format!("{} and {last}", rest.join(", ")),
+    }
 }
 
 pub fn assemble(
@@ -69,12 +90,7 @@ pub fn assemble(
         let mut sheet = Sheet::new(design, name, format!("/{root}{below}"), &mut power_count);
         for (at, frame) in &page.frames {
             sheet.add_block(&blocks[frame.block], *at, frame);
-            for node in blocks[frame.block]
-                .clusters
-                .iter()
-                .flat_map(|canvas| &canvas.placed)
-                .map(|placed| &design.nodes[placed.node])
-            {
+            for node in blocks[frame.block].clusters.iter().flat_map(Canvas::nodes).map(|id| &design.nodes[id]) {
                 let link = drawing.links.entry(node.part.reference.clone()).or_default();
                 add_pin_nets(link, node, &nets);
                 if node.unit == 1 {

@@ -12,6 +12,8 @@ mod embed;
 pub mod extent;
 mod fields;
 mod flags;
+mod flow;
+mod frame;
 mod grow;
 mod hierarchy;
 mod lanes;
@@ -29,6 +31,7 @@ mod supplies;
 pub mod survey;
 mod tags;
 pub mod text;
+mod tiling;
 pub mod write;
 
 use std::collections::BTreeMap;

@@ -8,8 +8,9 @@ use uuid::Uuid;
 use super::blocks::Block;
 use super::canvas::{Canvas, Placed, points_of};
 use super::design::{Design, Node};
+use super::frame::{Frame, TITLE, TITLE_SIZE};
 use super::naming;
-use super::pages::{Frame, Paper, TITLE_SIZE};
+use super::pages::Paper;
 use super::pose::Dir;
 use super::power::Power;
 use super::tags::{Style, Tag};
@@ -70,7 +71,7 @@ impl<'a> Sheet<'a> {
     pub fn add_block(&mut self, block: &Block, at: Point, frame: &Frame) {
         if !block.title.is_empty() {
             self.items.push(write::outline(&self.path, Rect { min: at, max: at + frame.size }));
-            self.items.push(write::text(&self.path, &block.title, at + frame.title, TITLE_SIZE, true));
+            self.items.push(write::text(&self.path, &block.title, at + TITLE, TITLE_SIZE, true));
         }
         self.items
             .extend(frame.notes.iter().map(|(offset, line)| write::text(&self.path, line, at + *offset, SIZE, false)));

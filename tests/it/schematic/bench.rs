@@ -19,7 +19,7 @@ fn time(name: &str, circuit: &Circuit, library: &Library) {
     };
     let mut times: Vec<_> = (0..5).map(once).collect();
     times.sort();
-    println!("{name}: {} parts in {:.0?} (median of 5)", circuit.parts.len(), times[2]);
+    println!("{name}: {} parts in {} ms (median of 5)", circuit.parts.len(), times[2].as_millis());
 }
 
 /// The first `size` parts of copies of `originals`, which share only their rails.
