@@ -101,12 +101,13 @@ impl Rect {
 
     /// Points on the edge count.
     pub fn contains(self, point: Point) -> bool {
-        (self.min.x..=self.max.x).contains(&point.x) && (self.min.y..=self.max.y).contains(&point.y)
+        self.min.x.0 <= point.x.0 && point.x.0 <= self.max.x.0 && self.min.y.0 <= point.y.0 && point.y.0 <= self.max.y.0
     }
 
     /// Rectangles that only touch do not overlap.
     pub fn overlaps(self, other: Self) -> bool {
-        self.min.x < other.max.x && other.min.x < self.max.x && self.min.y < other.max.y && other.min.y < self.max.y
+        let (a, b) = (self, other);
+        a.min.x.0 < b.max.x.0 && b.min.x.0 < a.max.x.0 && a.min.y.0 < b.max.y.0 && b.min.y.0 < a.max.y.0
     }
 }
 

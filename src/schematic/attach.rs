@@ -1,8 +1,5 @@
 //! Puts one more part on a canvas: tries its poses, cheapest first, and keeps the one that reads best.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use itertools::Itertools;
 
 use super::canvas::{Canvas, Cost, End, IslandId, Reach, Wire};
@@ -69,7 +66,7 @@ impl Spine {
 type Goals = Vec<(IslandId, Cost)>;
 
 /// A port, what a wire to one of its goals costs and may cost, and whether that goal is the island to be joined.
-type Target = (usize, Prices, Cost, bool);
+type Target<'a> = (usize, Prices<'a>, Cost, bool);
 
 pub struct Attempt<'a> {
     pub design: &'a Design<'a>,
@@ -106,7 +103,7 @@ impl Attempt<'_> {
             let targets = targets.iter().map(|target| (target.0, reach(target), target.2, target.1 == self.island));
             let mut queue = self.poses(canvas, &goals, &stances, area, &targets.collect_vec(), limit(&best));
             while tried.len() < trials {
-                let Some(Reverse((least, index, at))) = queue.pop().filter(|pose| pose.0.0 < limit(&best)) else {
+                let Some((least, index, at)) = queue.next().filter(|pose| pose.0 < limit(&best)) else {
                     return best;
                 };
                 let (stance, limit) = (&stances[index], limit(&best));
@@ -234,28 +231,41 @@ impl Attempt<'_> {
         area: Rect,
         targets: &[Target],
         limit: Cost,
-    ) -> BinaryHeap<Reverse<(Cost, usize, Point)>> {
+    ) -> impl Iterator<Item = (Cost, usize, Point)> + use<> {
         let (node, spine) = (&self.design.nodes[self.node], self.spine(canvas, goals));
         let (own, others): (Vec<&Target>, Vec<_>) =
             targets.iter().partition(|target| target.0 == self.port && target.3);
         let steps = |from: Nm, to: Nm| (from.0 / cells(2).0..=to.0 / cells(2).0).map(|step| cells(step * 2));
         let (first, last) = (area.min - spine.origin, area.max - spine.origin);
-        let mut poses = Vec::new();
-        for (y, x) in steps(first.y, last.y).cartesian_product(steps(first.x, last.x)) {
-            let point = spine.origin + Point::new(x, y);
-            let Some(near) = own[0].1.at(point).map(|wire| wire + spine.price(point)) else { continue };
-            for (index, stance) in stances.iter().enumerate().filter(|(_, stance)| near + stance.cost < limit) {
-                let at = point - stance.pose.point(node.ports[self.port].end());
-                let far = |(port, prices, price, _): &&Target| {
-                    prices.at(at + stance.pose.point(node.ports[*port].end())).map_or(*price, |wire| wire.min(*price))
-                };
-                let least = stance.price(point) + near + others.iter().map(far).sum::<Cost>();
-                if least < limit {
-                    poses.push(Reverse((least, index, at)));
+        let end = |stance: &Stance, port: usize| stance.pose.point(node.ports[port].end());
+        let offsets = |stance: &Stance| {
+            let wired = end(stance, self.port);
+            (wired, others.iter().map(|target| (end(stance, target.0) - wired, &target.1, target.2)).collect_vec())
+        };
+        let (offsets, columns) = (stances.iter().map(offsets).collect_vec(), steps(first.x, last.x).collect_vec());
+        let cheapest = stances.iter().map(|stance| stance.cost).min().unwrap_or(limit);
+        let mut by_price = vec![Vec::new(); limit.max(0) as usize];
+        for y in steps(first.y, last.y) {
+            for &x in &columns {
+                let point = spine.origin + Point::new(x, y);
+                let near = own[0].1.at(point, limit) + spine.price(point);
+                if near + cheapest >= limit {
+                    continue;
+                }
+                for (index, stance) in stances.iter().enumerate() {
+                    let (wired, far) = &offsets[index];
+                    let mut least = stance.price(point) + near;
+                    for &(offset, prices, price) in far {
+                        least += if least < limit { prices.at(point + offset, price) } else { 0 };
+                    }
+                    if least < limit {
+                        by_price[least as usize].push((least, index, point - *wired));
+                    }
                 }
             }
         }
-        poses.into()
+        // Only the first few are ever drawn, so they are sorted one price at a time.
+        by_price.into_iter().flat_map(|poses| poses.into_iter().sorted_unstable())
     }
 
     fn spine(&self, canvas: &Canvas, goals: &[Goals]) -> Spine {
@@ -358,16 +368,7 @@ impl Attempt<'_> {
         fields::add(design, &mut canvas, self.node, stance.pose.moved(at), spots);
         cost += price;
         let islands = lifted.iter().copied().chain(base.islands.len()..canvas.islands.len());
-        for island in islands.collect_vec() {
-            if let Some(style) = tags::needed(design, &canvas, island) {
-                let net = canvas.islands[island].net;
-                let tag = tags::best(design, &canvas, island, style, limit - cost, |solid| {
-                    self.lanes.toll(solid, Some(net))
-                })?;
-                cost += tag.cost;
-                canvas.tags.push(tag);
-            }
-        }
+        cost += tags::add(design, &mut canvas, islands, limit - cost, self.lanes)?;
         (cost < limit).then_some((cost, canvas))
     }
 }

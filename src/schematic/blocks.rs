@@ -98,6 +98,10 @@ fn topics(design: &Design, clusters: &[Canvas], home: &[usize]) -> Vec<Topic> {
         (node.role.is_ic() || stage || node.ports.len() > 8 && node.role != Role::Connector)
             .then(|| Topic::Around(first_unit(id)))
     };
+    let powers = |canvas: &Canvas| {
+        let supplies = canvas.islands.iter().map(|island| &design.nets[island.net]).filter(|net| !net.is_ground());
+        supplies.filter_map(|net| net.flag).contains(&canvas.placed[0].node)
+    };
     let chips: Vec<Option<Topic>> = clusters.iter().map(own).collect();
     let topic = |(canvas, chip): (&Canvas, &Option<Topic>)| {
         let seed = &design.nodes[canvas.placed[0].node];
@@ -108,6 +112,7 @@ fn topics(design: &Design, clusters: &[Canvas], home: &[usize]) -> Vec<Topic> {
         let self_contained = canvas.tags.iter().all(|tag| !design.nets[canvas.islands[tag.island].net].is_signal());
         chip.unwrap_or(match seed.role {
             Role::Mechanical => Topic::Mechanical,
+            Role::Connector if design.only_rails(seed) && !seed.is_outlet() && powers(canvas) => Topic::Power,
             Role::Connector if canvas.placed.len() == 1 => Topic::Connectors,
             _ if seed.decouples.is_none() && (design.only_rails(seed) || self_contained) => Topic::Power,
             Role::Connector => Topic::Connectors,

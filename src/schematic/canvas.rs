@@ -1,7 +1,7 @@
 //! A cluster of wired parts while it is being drawn. After every step it is a complete and correct drawing.
 
 use super::design::{NetId, NodeId};
-use super::pose::{Dir, Pose, span, touches};
+use super::pose::{Dir, GRID, Pose, span, touches};
 use super::tags::Tag;
 use super::text::Spot;
 use crate::circuit::PinKind;
@@ -59,6 +59,8 @@ pub struct End {
     pub island: IslandId,
     pub node: NodeId,
     pub kind: PinKind,
+    /// Nothing is to be wired on here.
+    pub apart: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -83,16 +85,30 @@ impl Canvas {
         self.placed.iter().map(|placed| placed.node)
     }
 
-    pub fn all_solids(&self) -> impl Iterator<Item = Rect> {
-        let texts = self.placed.iter().map(|placed| placed.field_solids).chain(self.tags.iter().map(|tag| tag.solids));
-        self.solids.iter().copied().chain(texts.flatten())
+    /// Whether `test` holds for a body, a pin, a field or a tag. Plain loops, as this is the drafter's commonest call.
+    pub fn any_solid(&self, mut test: impl FnMut(Rect) -> bool) -> bool {
+        any(&self.solids, |&solid| test(solid)) || self.any_text(test)
     }
 
-    /// Every wire, those of tags included, and every bare pin as a wire of no length.
-    pub fn all_wires(&self) -> impl Iterator<Item = Wire> {
-        let bare = self.ends.iter().filter(|end| end.at == end.pin);
-        let bare = bare.map(|end| Wire { line: span(end.at, end.at), island: end.island });
-        self.wires.iter().copied().chain(bare).chain(self.tags.iter().flat_map(Tag::wires))
+    fn any_text(&self, mut test: impl FnMut(Rect) -> bool) -> bool {
+        any(&self.placed, |placed| test(placed.field_solids[0]) || test(placed.field_solids[1]))
+            || any(&self.tags, |tag| test(tag.solids[0]) || test(tag.solids[1]))
+    }
+
+    /// Whether `test` holds for a wire, be it a tag's, or for a bare pin taken as a wire of no length.
+    pub fn any_wire(&self, mut test: impl FnMut(Wire) -> bool) -> bool {
+        let mut leg = |from: Point, to: Point, island| test(Wire { line: span(from, to), island });
+        any(&self.wires, |wire| leg(wire.line.min, wire.line.max, wire.island))
+            || any(&self.ends, |end| end.at == end.pin && leg(end.at, end.at, end.island))
+            || any(&self.tags, |&Tag { path: [a, b, c], island, .. }| {
+                a != b && leg(a, b, island) || b != c && leg(b, c, island)
+            })
+    }
+
+    pub fn all_wires(&self) -> Vec<Wire> {
+        let mut wires = Vec::new();
+        self.any_wire(|wire| (wires.push(wire), false).1);
+        wires
     }
 
     pub fn ends_of(&self, island: IslandId) -> impl Iterator<Item = &End> {
@@ -112,30 +128,31 @@ impl Canvas {
 
     pub fn has_room_for(&self, solid: Rect) -> bool {
         let (padded, near) = (Rect { min: solid.min - SOLID_GAP, max: solid.max + SOLID_GAP }, solid.grown(WIRE_GAP));
-        !self.all_solids().any(|other| other.overlaps(padded)) && !self.all_wires().any(|wire| near.overlaps(wire.line))
+        !self.any_solid(|other| other.overlaps(padded)) && !self.any_wire(|wire| near.overlaps(wire.line))
     }
 
     /// Whether something else is so close to `solid` that the two look cramped, or text looks as if it were another's.
     pub fn crowds(&self, solid: Rect) -> bool {
         let padded = Rect { min: solid.min - ELBOW_ROOM, max: solid.max + ELBOW_ROOM };
-        self.all_solids().any(|other| other.overlaps(padded))
+        self.any_solid(|other| other.overlaps(padded))
     }
 
     pub fn has_wire_near(&self, solid: Rect) -> bool {
         let padded = Rect { min: solid.min - ELBOW_ROOM, max: solid.max + ELBOW_ROOM };
-        self.wires.iter().any(|wire| padded.overlaps(wire.line))
+        any(&self.wires, |wire| padded.overlaps(wire.line))
     }
 
     /// Whether a field or a tag is within a cell of `solid`.
     pub fn has_text_near(&self, solid: Rect) -> bool {
-        self.all_solids().skip(self.solids.len()).any(|other| other.overlaps(solid.grown(Nm::from_mm(1.27))))
+        let near = solid.grown(GRID);
+        self.any_text(|other| other.overlaps(near))
     }
 
     /// Whether a wire along `line` would meet no solid, and no other wire than those that `may_touch`.
     pub fn has_room_for_wire(&self, line: Rect, may_touch: impl Fn(Wire) -> bool) -> bool {
         let near = line.grown(WIRE_GAP);
-        !self.all_solids().any(|solid| solid.overlaps(near))
-            && self.all_wires().all(|wire| !touches(wire.line, line) || may_touch(wire))
+        !self.any_solid(|solid| solid.overlaps(near))
+            && !self.any_wire(|wire| touches(wire.line, line) && !may_touch(wire))
     }
 
     pub fn add_wire(&mut self, from: Point, to: Point, island: IslandId) {
@@ -161,8 +178,53 @@ impl Canvas {
     }
 
     pub fn bounds(&self) -> Rect {
-        self.all_solids().chain(self.all_wires().map(|wire| wire.line)).reduce(Rect::union).unwrap_or_default()
+        let mut all: Option<Rect> = None;
+        let mut add = |rect: Rect| (all = Some(all.map_or(rect, |all| all.union(rect))), false).1;
+        self.any_solid(&mut add);
+        self.any_wire(|wire| add(wire.line));
+        all.unwrap_or_default()
     }
+
+    /// Adds all of `other`, moved by `shift`. Its islands are numbered on from the last.
+    pub fn append(&mut self, other: &Self, shift: Point) {
+        let (mut other, first) = (other.clone(), self.islands.len());
+        other.move_where(shift, |_| true);
+        self.placed.extend(other.placed);
+        self.solids.extend(other.solids);
+        self.wires.extend(other.wires.into_iter().map(|wire| Wire { island: first + wire.island, ..wire }));
+        self.ends.extend(other.ends.into_iter().map(|end| End { island: first + end.island, ..end }));
+        self.tags.extend(other.tags.into_iter().map(|tag| Tag { island: first + tag.island, ..tag }));
+        self.islands.extend(other.islands);
+    }
+
+    /// Moves what stands at the points that `moves`. A wire with one such end is stretched. All points of one part must
+    /// get the same answer.
+    pub fn move_where(&mut self, by: Point, moves: impl Fn(Point) -> bool) {
+        let moved = |point: Point| if moves(point) { point + by } else { point };
+        let pin_of = |node| self.ends.iter().find(|end| end.node == node).map(|end| end.pin);
+        for placed in self.placed.iter_mut().filter(|placed| moves(pin_of(placed.node).unwrap_or(placed.pose.at))) {
+            placed.pose = placed.pose.moved(by);
+            placed.fields = placed.fields.map(|spot| spot.moved(by));
+            placed.field_solids = placed.field_solids.map(|solid| solid.moved(by));
+        }
+        self.solids.iter_mut().filter(|solid| moves(solid.centre())).for_each(|solid| *solid = solid.moved(by));
+        self.wires.iter_mut().for_each(|wire| wire.line = span(moved(wire.line.min), moved(wire.line.max)));
+        self.ends.iter_mut().for_each(|end| (end.pin, end.at) = (moved(end.pin), moved(end.at)));
+        for tag in self.tags.iter_mut().filter(|tag| moves(tag.path[0])) {
+            (tag.path, tag.solids) = (tag.path.map(|point| point + by), tag.solids.map(|solid| solid.moved(by)));
+        }
+    }
+}
+
+/// [`Iterator::any`] without the calls for each item that a development build makes of it.
+fn any<T>(mut items: &[T], mut test: impl FnMut(&T) -> bool) -> bool {
+    while let [item, rest @ ..] = items {
+        if test(item) {
+            return true;
+        }
+        items = rest;
+    }
+    false
 }
 
 /// The grid points of a wire.

@@ -2,15 +2,12 @@
 
 use super::canvas::{Cost, Island, Reach};
 use super::design::{Design, NetId, Node, NodeId, Port};
-use super::pose::{Dir, Mirror, Pose};
+use super::pose::{Dir, Pose};
 use crate::circuit::{PinKind, Role, names};
 
 /// The ways in which a node may stand, each with its price.
 pub fn stances(design: &Design, node: &Node) -> Vec<(Pose, Cost)> {
-    let (plain, sideways, over, round) =
-        (Pose::default(), Pose::turned(0, Mirror::Y), Pose::turned(0, Mirror::X), Pose::turned(180, Mirror::None));
-    let quarters = [(90, Mirror::None), (270, Mirror::None), (90, Mirror::X), (270, Mirror::X)];
-    let quarters = quarters.map(|(angle, mirror)| Pose::turned(angle, mirror));
+    let [plain, sideways, over, round, quarters @ ..] = Pose::ALL;
     let poses = match node.role {
         _ if node.is_two_pin() => {
             let upright = !node.ports[0].out.is_horizontal();
@@ -177,6 +174,7 @@ pub fn heading(node: &Node, kind: PinKind, out: Dir, otherwise: Dir) -> Dir {
     match out {
         Dir::Left | Dir::Right => out,
         _ if node.converts_power() && kind == PinKind::PowerIn => Dir::Left,
+        _ if node.role == Role::Bridge => Dir::Left,
         _ => otherwise,
     }
 }

@@ -10,7 +10,7 @@ use super::embed::{Embedded, Pins};
 use super::pose::{Dir, Pose, on_grid, span, touches};
 use super::power::Power;
 use super::text::{self, SIZE};
-use super::{extent, naming, supplies};
+use super::{apart, extent, naming, supplies};
 use crate::circuit::{Circuit, Part, PinKind, Role, names};
 use crate::geometry::{Nm, Point, Rect};
 use crate::kicad::symbol::SymbolPin;
@@ -63,6 +63,8 @@ pub struct Port {
     pub net: NetId,
     pub kind: PinKind,
     pub is_cathode: bool,
+    /// What hangs on it is drawn apart, on a label.
+    pub apart: bool,
 }
 
 pub struct Net<'a> {
@@ -138,6 +140,11 @@ impl Node<'_> {
         self.embedded.symbol.unit_pins(self.unit, 1)
     }
 
+    pub fn port_named(&self, name: &str) -> Option<&Port> {
+        let at = self.pins().find(|pin| pin.name == name)?.at;
+        self.ports.iter().find(|port| port.at == at)
+    }
+
     pub fn has_net(&self, net: NetId) -> bool {
         self.ports.iter().any(|port| port.net == net)
     }
@@ -186,11 +193,13 @@ impl Node<'_> {
             _ if self.irregular || self.ports.is_empty() => false,
             Role::OpAmp | Role::Comparator | Role::Logic => (1..=4).contains(&signals) && drawn <= 8,
             Role::Reference => drawn <= 3,
+            // A valve.
+            Role::Ic => drawn <= 3 && signals > 1 && self.ports.iter().all(|port| port.kind != PinKind::PowerIn),
             role if role.is_ic() => false,
             _ => signals <= 4 && drawn <= 8,
         };
         match &self.ports[..] {
-            [a, b] if minor && drawn == 2 && in_line(a, b) && self.role != Role::Logic => Class::TwoPin,
+            [a, b] if minor && drawn == 2 && in_line(a, b) && !matches!(self.role, Role::Logic | Role::Ic) => Class::TwoPin,
             _ if minor => Class::Minor,
             _ => Class::Major,
         }
@@ -244,6 +253,7 @@ impl<'a> Design<'a> {
                 |nodes: Vec<&Node>| nodes.len() > 10 || nodes.iter().filter(|node| !node.is_two_pin()).count() > 3;
             net.is_common = nodes().into_group_map_by(|node| node.group).into_values().any(crowd);
         }
+        apart::mark(&mut design);
         design
     }
 
@@ -291,6 +301,7 @@ fn node<'a>(
                 net,
                 kind: drawn.kind,
                 is_cathode: drawn.name == "K",
+                apart: false,
             }),
             None if pin.no_connect && drawn.kind != PinKind::NoConnect => no_connects.push(drawn.at),
             None => {}

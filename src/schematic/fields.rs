@@ -125,7 +125,7 @@ pub fn settle(design: &Design, canvas: &mut Canvas, toll: impl Fn(Rect) -> Cost)
             canvas.wires.iter().any(|wire| wider.overlaps(wire.line))
         };
         let price = |rect: Rect| toll(rect) + 6 * Cost::from(canvas.has_text_near(rect)) + 4 * Cost::from(grazed(rect));
-        let choices = choices(node, Pose { at: Point::default(), ..old.pose });
+        let choices = choices(node, old.pose.unmoved());
         let spots = best(canvas, node, &choices, old.pose.at, price).map_or(old.fields, |(_, spots)| spots);
         canvas.placed.insert(index, Placed { fields: spots, field_solids: extents(node, spots), ..old });
     }

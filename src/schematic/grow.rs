@@ -7,10 +7,11 @@ use itertools::Itertools;
 use super::attach::{Attempt, LABELS};
 use super::canvas::{Canvas, Cost, IslandId, Reach};
 use super::design::{Class, Design, NetId, NodeId};
+use super::figures::Figures;
 use super::lanes::Lanes;
 use super::pick::{self, Candidate, Order, Picker, ROW, Turn};
 use super::pose::{Dir, Mirror, Pose};
-use super::{convention, fields, place, tags};
+use super::{compose, convention, fields, place, tags};
 use crate::circuit::Role;
 use crate::geometry::Nm;
 
@@ -31,11 +32,11 @@ const HURRIED: usize = 300;
 /// Every node in exactly one cluster.
 pub fn clusters(design: &Design) -> Vec<Canvas> {
     let mut placed = vec![false; design.nodes.len()];
-    let mut clusters = Vec::new();
-    for seed in (0..design.nodes.len()).sorted_by_cached_key(|&id| pick::precedence(design, &design.nodes[id])) {
-        if !std::mem::replace(&mut placed[seed], true) {
-            let canvas = best_cluster(design, seed, &placed);
-            canvas.placed.iter().for_each(|member| placed[member.node] = true);
+    let (figures, mut clusters) = (Figures::find(design), Vec::new());
+    for seed in (0..design.nodes.len()).sorted_by_cached_key(|&id| pick::precedence(design, &figures, id)) {
+        if !placed[seed] {
+            let canvas = best_cluster(design, &figures, seed, &placed);
+            canvas.nodes().for_each(|id| placed[id] = true);
             clusters.push(canvas);
         }
     }
@@ -43,21 +44,25 @@ pub fn clusters(design: &Design) -> Vec<Canvas> {
 }
 
 /// Each choice is made without knowing what comes after it, so a few orders are tried and the best is kept.
-fn best_cluster(design: &Design, seed: NodeId, placed: &[bool]) -> Canvas {
+fn best_cluster(design: &Design, figures: &Figures, seed: NodeId, placed: &[bool]) -> Canvas {
     let flips =
         matches!(design.nodes[seed].role, Role::OpAmp | Role::Comparator) && design.nodes[seed].ports.len() == 3;
     let orders = [(false, false), (true, true), (false, true), (true, false)];
     let mut best: Option<(Cost, Cost, Canvas)> = None;
     for (reversed, bridges_last) in orders.into_iter().take(if design.nodes.len() > HURRIED { 2 } else { 4 }) {
-        let picker = Picker {
+        let mut picker = Picker {
             design,
+            figures,
             seed,
             order: Order { reversed, bridges_last },
             placed: placed.to_vec(),
             failed: BTreeSet::new(),
         };
+        picker.placed[seed] = true;
         let pose = if flips && reversed { Pose::turned(0, Mirror::X) } else { first_pose(&picker) };
-        let mut grower = Grower { canvas: place::start(design, seed, pose), picker, cost: 0, dearest: 0 };
+        let canvas = figures.with(seed).first().cloned().unwrap_or_else(|| place::start(design, seed, pose));
+        canvas.nodes().for_each(|id| picker.placed[id] = true);
+        let mut grower = Grower { canvas, picker, cost: 0, dearest: 0 };
         grower.grow();
         let cost = grower.total();
         if best.as_ref().is_none_or(|(best, ..)| cost < *best) {
@@ -132,7 +137,7 @@ impl Grower<'_> {
             Some(_) => (reach == Reach::Trunk && !design.nets[net].is_ground()).then_some(30),
         });
 
-        for last in [Turn::Connector, Turn::Feedback] {
+        for last in [Turn::Connector, Turn::Last] {
             let mut stack = self.picker.by_urgency(&self.canvas, 0);
             while let Some(&end) = stack.last() {
                 let (island, first) = (self.canvas.ends[end].island, self.canvas.ends.len());
@@ -144,10 +149,13 @@ impl Grower<'_> {
                             self.picker
                                 .by_urgency(&self.canvas, first)
                                 .into_iter()
-                                .filter(|&end| end != first + next.port),
+                                .filter(|&end| self.canvas.ends[end].island != island),
                         );
                     }
-                    Some(next) => drop(self.picker.failed.insert((next.node, island))),
+                    Some(next) => {
+                        let figure = self.picker.figures.with(next.node).iter().flat_map(Canvas::nodes);
+                        self.picker.failed.extend(figure.chain([next.node]).map(|id| (id, island)));
+                    }
                 }
             }
         }
@@ -186,15 +194,22 @@ impl Grower<'_> {
             _ if self.canvas.islands[island].reach == Reach::Decoupling => 64,
             Turn::Bridge | Turn::Loop => 280,
             Turn::Active => 190,
+            _ if self.picker.design.nodes[next.node].role == Role::Connector => 130,
             Turn::Connector => 130,
-            Turn::Shunt | Turn::String | Turn::Series | Turn::Feedback => 160,
+            Turn::Shunt | Turn::String | Turn::Series | Turn::Last => 160,
         };
         let lanes = self.picker.lanes(&self.canvas, Some((island, next)));
-        let attempt =
-            Attempt { design: self.picker.design, lanes: &lanes, node: next.node, port: next.port, island, budget };
-        let Some((cost, grown)) = attempt.run(&self.canvas) else { return false };
+        let (design, Candidate { node, port, .. }) = (self.picker.design, next);
+        let grown = match self.picker.figures.with(node) {
+            [] => Attempt { design, lanes: &lanes, node, port, island, budget }.run(&self.canvas),
+            facings => facings.iter().fold(None, |best: Option<(Cost, Canvas)>, figure| {
+                let limit = best.as_ref().map_or(budget, |(cost, _)| *cost);
+                compose::graft(design, &self.canvas, island, figure, &lanes, limit).or(best)
+            }),
+        };
+        let Some((cost, grown)) = grown else { return false };
         (self.canvas, self.cost, self.dearest) = (grown, self.cost + cost, self.dearest.max(cost));
-        self.picker.placed[next.node] = true;
+        self.canvas.nodes().for_each(|id| self.picker.placed[id] = true);
         true
     }
 

@@ -3,14 +3,17 @@
 //! `design` reads the circuit, `grow` wires it into clusters, `blocks` and `pages` arrange those, and `hierarchy`
 //! writes the files. The public modules write and measure single items, also for sheets that we did not draw.
 
+mod apart;
 mod attach;
 mod blocks;
 mod canvas;
+mod compose;
 mod convention;
 mod design;
 mod embed;
 pub mod extent;
 mod fields;
+mod figures;
 mod flags;
 mod flow;
 mod frame;
@@ -25,6 +28,7 @@ pub mod pose;
 pub mod power;
 mod project;
 pub mod quality;
+mod raster;
 mod route;
 mod sheet;
 mod supplies;

@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::canvas::{Canvas, End, IslandId, Reach};
 use super::convention::{carries_power, string_ends};
-use super::design::{Class, Design, NetId, Node, NodeId};
+use super::design::{Class, Design, NetId, Node, NodeId, Port};
+use super::figures::Figures;
 use super::lanes::Lanes;
 use super::pose::{Dir, cells};
 use crate::circuit::{PinKind, Role};
@@ -31,8 +32,8 @@ pub enum Turn {
     /// A bridge that waits until the signal's own path is drawn.
     Loop,
     Connector,
-    /// It leads to the output of a stage that is not drawn yet.
-    Feedback,
+    /// Feedback from a stage that is not drawn yet, or a connector with signals that are not.
+    Last,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +56,7 @@ pub struct Order {
 /// A cluster that is growing from `seed`.
 pub struct Picker<'a> {
     pub design: &'a Design<'a>,
+    pub figures: &'a Figures,
     pub seed: NodeId,
     pub order: Order,
     pub placed: Vec<bool>,
@@ -63,20 +65,38 @@ pub struct Picker<'a> {
 }
 
 /// Who has the first pick of the parts that could be wired to either of two.
-pub fn precedence(design: &Design, node: &Node) -> (u8, Reverse<usize>) {
+pub fn precedence(design: &Design, figures: &Figures, id: NodeId) -> (u8, Reverse<usize>) {
+    let node = &design.nodes[id];
     let pulls = |side| node.ports.iter().any(|port| design.nets[port.net].pull() == Some(side));
-    let rails = design.only_rails(node);
+    let (rails, in_figure) = (design.only_rails(node), figures.with(id).len() == 1);
     match node.class {
         _ if node.converts_power() => (0, Reverse(0)),
-        Class::Minor if node.role.is_ic() => (1, Reverse(0)),
+        Class::Minor if node.role.is_ic() => (1, Reverse(if in_figure { 2 } else { usize::from(!is_fed(design, id)) })),
         Class::Major if node.role != Role::Connector => (2, Reverse(node.ports.len())),
+        _ if in_figure => (3, Reverse(usize::from(!node.is_two_pin()) + 1)),
         Class::Minor if !matches!(node.role, Role::Connector | Role::Tvs) && node.ports.len() > 2 => (3, Reverse(0)),
         Class::Major => (4, Reverse(node.ports.len())),
-        Class::Minor => (5, Reverse(0)),
+        Class::Minor => (5, Reverse(usize::from(node.role == Role::Connector))),
+        Class::TwoPin if node.role == Role::Battery => (5, Reverse(0)),
         Class::TwoPin if !rails && pulls(Dir::Up) => (6, Reverse(0)),
         Class::TwoPin if !rails => (7 + u8::from(pulls(Dir::Down)), Reverse(0)),
         Class::TwoPin => (9 + u8::from(node.role.is_capacitor()), Reverse(0)),
     }
+}
+
+/// Whether the output of another small stage reaches one of the stage's inputs, directly or through two passives.
+fn is_fed(design: &Design, id: NodeId) -> bool {
+    let node = &design.nodes[id];
+    let drives = |net: NetId| node.ports.iter().any(|port| port.net == net && port.kind == PinKind::Output);
+    let on = |net: NetId| if design.nets[net].is_wired() && !drives(net) { design.ports_in(node.group, net) } else { &[] };
+    let inputs = node.ports.iter().filter(|port| port.kind == PinKind::Input).flat_map(|port| on(port.net));
+    let further = |ports: &Vec<&(NodeId, usize)>| {
+        let passives = ports.iter().filter(|(other, _)| design.nodes[*other].is_two_pin());
+        Some(passives.flat_map(|&&(other, port)| on(design.far(other, port))).collect())
+    };
+    std::iter::successors(Some(inputs.collect_vec()), further).take(3).flatten().any(|&(other, port)| {
+        design.nodes[other].class == Class::Minor && design.nodes[other].ports[port].kind == PinKind::Output
+    })
 }
 
 impl Picker<'_> {
@@ -96,7 +116,7 @@ impl Picker<'_> {
     pub fn candidates(&self, canvas: &Canvas, island: IslandId) -> impl Iterator<Item = Candidate> {
         let own = canvas.islands[island];
         let open = match self.design.nets[own.net].is_signal() {
-            true => !canvas.ends_of(island).all(|end| self.reads_better_apart(canvas, end)),
+            true => !canvas.ends_of(island).all(|end| end.apart),
             false => own.reach > Reach::Nothing && own.ports < ROW,
         };
         let waiting = open.then(|| self.waiting(own.net)).into_iter().flatten();
@@ -109,31 +129,6 @@ impl Picker<'_> {
                 port,
             })
         })
-    }
-
-    /// A named net has a label anyway. Where its pin has a busy neighbour and its parts make a small circuit of their
-    /// own between the rails, as a button with its pull-up does, that circuit is drawn apart.
-    fn reads_better_apart(&self, canvas: &Canvas, end: &End) -> bool {
-        let (design, node, net) = (self.design, &self.design.nodes[end.node], canvas.islands[end.island].net);
-        if !design.nets[net].named || node.is_two_pin() || node.converts_power() || node.role.is_transistor() {
-            return false;
-        }
-        let passives = |net| design.ports_in(node.group, net).iter().filter(|&&(id, _)| design.nodes[id].is_two_pin());
-        let pitch = cells(if node.class == Class::Major { 2 } else { 4 });
-        // A label needs the end of a wire, or a free row beside it.
-        let in_line = passives(net).count() == 1;
-        let busy = |other: &End| {
-            let theirs = canvas.islands[other.island].net;
-            (other.node, other.out) == (end.node, end.out)
-                && other.pin.distance(end.pin) <= pitch
-                && theirs != net
-                && (in_line || design.nets[theirs].is_signal() && passives(theirs).next().is_some())
-        };
-        let length = |&(id, port): &(NodeId, usize)| {
-            string_ends(design, id, design.far(id, port))
-                .map(|_| 1 + usize::from(design.nets[design.far(id, port)].is_signal()))
-        };
-        passives(net).map(length).sum::<Option<usize>>().is_some_and(|parts| parts > 1) && canvas.ends.iter().any(busy)
     }
 
     fn turn(&self, canvas: &Canvas, island: IslandId, id: NodeId, port: usize) -> Option<Turn> {
@@ -164,12 +159,22 @@ impl Picker<'_> {
         if !on_rail && design.nets[own.net].is_common && !string() {
             return None;
         }
+        // A rectifier stands at the start of a regulator's line.
+        let feeds_trunk = own.reach == Reach::Trunk && own.heading == Dir::Left;
+        if let [figure, facings @ ..] = self.figures.with(id) {
+            let is_output = figure.islands_of(own.net).any(|island| figure.islands[island].reach == Reach::Trunk);
+            let turn = if facings.is_empty() { Turn::Active } else { Turn::Bridge };
+            return (!on_rail || feeds_trunk && is_output).then_some(turn);
+        }
         if !node.is_two_pin() {
+            let undrawn = |port: &Port| design.nets[port.net].is_wired() && canvas.islands_of(port.net).next().is_none();
             let plug = matches!(node.role, Role::Connector | Role::Battery | Role::TestPoint);
             let one_rail = || node.ports.iter().all(|port| port.net == own.net || design.nets[port.net].is_ground());
             return match on_rail {
+                true if node.role == Role::Bridge => feeds_trunk.then_some(Turn::Active),
                 true => (plug && own.reach == Reach::Trunk && !self.is_row() && one_rail()).then_some(Turn::Connector),
                 false if node.role == Role::Crystal => Some(Turn::Bridge),
+                false if plug && node.ports.iter().any(undrawn) => Some(Turn::Last),
                 false => Some(if plug { Turn::Connector } else { Turn::Active }),
             };
         }
@@ -197,7 +202,7 @@ impl Picker<'_> {
             () if string_ends(design, id, far).is_some() => Some(Turn::String),
             // It is a pull-up, and belongs with the pin that it pulls.
             () if on_rail => None,
-            () if self.waiting(far).any(|other| stage(&other)) => Some(Turn::Feedback),
+            () if self.waiting(far).any(|other| stage(&other)) => Some(Turn::Last),
             () => Some(Turn::Series),
         }
     }
@@ -261,10 +266,12 @@ impl Picker<'_> {
         let through = |island| {
             next.is_some_and(|(own, next)| {
                 own == island && matches!(next.turn, Turn::Active | Turn::Series | Turn::Connector)
+                    || own == island && self.design.nodes[next.node].role == Role::Connector
             })
         };
         let waits = |end: &&End| {
-            let other = |candidate: Candidate| next.is_none_or(|(_, next)| next.node != candidate.node);
+            let together = |a: NodeId, b: NodeId| a == b || self.figures.with(a).iter().any(|own| own.nodes().contains(&b));
+            let other = |candidate: Candidate| next.is_none_or(|(_, next)| !together(next.node, candidate.node));
             end.out.is_horizontal() && !through(end.island) && self.candidates(canvas, end.island).any(other)
         };
         let lane =

@@ -7,7 +7,7 @@ use super::design::{Design, NodeId};
 use super::lanes::Lanes;
 use super::pose::{Dir, Pose, cells, span};
 use super::{convention, fields, route, tags};
-use crate::circuit::PinKind;
+use crate::circuit::{PinKind, Role};
 use crate::geometry::{Nm, Point, Rect};
 
 /// Adds a node's solids, its stubs and an island for each port, but no fields and no tags.
@@ -32,6 +32,7 @@ pub fn put(
                 Reach::Nothing
             }
             () if node.converts_power()
+                || node.role == Role::Bridge
                 || convention::passes(design, node) && port.kind != PinKind::Input
                 || node.is_two_pin() && convention::carries_power(design, id) =>
             {
@@ -47,7 +48,7 @@ pub fn put(
             reach,
         });
         let (pin, at) = (pose.point(port.at), pose.point(port.end()));
-        canvas.ends.push(End { pin, at, out, island, node: id, kind: port.kind });
+        canvas.ends.push(End { pin, at, out, island, node: id, kind: port.kind, apart: port.apart });
         canvas.add_wire(pin, at, island);
     }
 }
@@ -106,10 +107,7 @@ pub fn join(
     joined.lift_tags(a);
     joined.lift_tags(b);
     let cost = route::connect(&mut joined, b, a, budget, lanes)?;
-    if let Some(style) = tags::needed(design, &joined, a) {
-        let net = joined.islands[a].net;
-        joined.tags.push(tags::best(design, &joined, a, style, 40, |solid| lanes.toll(solid, Some(net)))?);
-    }
+    tags::add(design, &mut joined, [a].into_iter(), 40, lanes)?;
     *canvas = joined;
     Some(cost)
 }

@@ -30,7 +30,9 @@ pub fn on_grid(point: Point) -> bool {
 
 /// The rectangle between two corners; for a wire's ends, the wire.
 pub fn span(a: Point, b: Point) -> Rect {
-    Rect { min: Point::new(a.x.min(b.x), a.y.min(b.y)), max: Point::new(a.x.max(b.x), a.y.max(b.y)) }
+    let (left, right) = if a.x.0 < b.x.0 { (a.x, b.x) } else { (b.x, a.x) };
+    let (top, bottom) = if a.y.0 < b.y.0 { (a.y, b.y) } else { (b.y, a.y) };
+    Rect { min: Point { x: left, y: top }, max: Point { x: right, y: bottom } }
 }
 
 /// Like [`Rect::overlaps`], but a shared edge or corner counts.
@@ -40,8 +42,8 @@ pub fn touches(a: Rect, b: Rect) -> bool {
 
 /// The whole cells from `point` to `rect`, across and down.
 pub fn cells_to(point: Point, rect: Rect) -> (i64, i64) {
-    let gap = |at: Nm, min: Nm, max: Nm| (min.0 - at.0).max(at.0 - max.0).max(0) / GRID.0;
-    (gap(point.x, rect.min.x, rect.max.x), gap(point.y, rect.min.y, rect.max.y))
+    let gap = |Nm(at), Nm(min), Nm(max)| if at < min { min - at } else if at > max { at - max } else { 0 };
+    (gap(point.x, rect.min.x, rect.max.x) / GRID.0, gap(point.y, rect.min.y, rect.max.y) / GRID.0)
 }
 
 /// Anticlockwise on screen, in the order of KiCad's angles.
@@ -110,8 +112,30 @@ pub struct Pose {
 }
 
 impl Pose {
-    pub fn turned(angle: u16, mirror: Mirror) -> Self {
-        Self { at: Point::default(), angle, mirror }
+    /// The plainest first.
+    pub const ALL: [Self; 8] = [
+        Self::turned(0, Mirror::None),
+        Self::turned(0, Mirror::Y),
+        Self::turned(0, Mirror::X),
+        Self::turned(180, Mirror::None),
+        Self::turned(90, Mirror::None),
+        Self::turned(270, Mirror::None),
+        Self::turned(90, Mirror::X),
+        Self::turned(270, Mirror::X),
+    ];
+
+    pub const fn turned(angle: u16, mirror: Mirror) -> Self {
+        Self { at: Point::new(Nm(0), Nm(0)), angle, mirror }
+    }
+
+    /// This pose, and after it `next`.
+    pub fn then(self, next: Self) -> Self {
+        let agrees = |pose: &Self| Dir::ALL.into_iter().all(|dir| pose.dir(dir) == next.dir(self.dir(dir)));
+        Self::ALL.into_iter().find(agrees).unwrap_or_default().moved(next.point(self.at))
+    }
+
+    pub fn unmoved(self) -> Self {
+        Self::turned(self.angle, self.mirror)
     }
 
     pub fn moved(self, by: Point) -> Self {

@@ -1,9 +1,13 @@
 //! Finds the plainest wire between two islands: A* on the grid, with a price on bends and crossings.
+//!
+//! Most of the drafter's time is spent here. The inner loops use plain arithmetic on boxed slices, because a
+//! development build inlines none of the standard library's helpers.
 
-use super::canvas::{Canvas, Cost, IslandId, WIRE_GAP, points_of};
+use super::canvas::{Canvas, Cost, IslandId, points_of};
 use super::lanes::Lanes;
-use super::pose::{Dir, GRID, cells, cells_to, snap_down, snap_up, span, touches};
-use crate::geometry::{Nm, Point, Rect};
+use super::pose::{Dir, cells, cells_to, span};
+use super::raster::{ACROSS, BLOCKED, DOWN, GOAL, LANE, NEAR_ACROSS, NEAR_DOWN, Raster};
+use crate::geometry::{Point, Rect};
 
 pub const BEND: Cost = 10;
 const CROSSING: Cost = 22;
@@ -14,75 +18,17 @@ const IN_THE_WAY: Cost = 5;
 /// How many cells a wire may stray from the box round its ends.
 const DETOUR: i64 = 12;
 
-const BLOCKED: u8 = 1;
-const ACROSS: u8 = 2;
-const DOWN: u8 = 4;
-const GOAL: u8 = 8;
-const NEAR_ACROSS: u8 = 16;
-const NEAR_DOWN: u8 = 32;
-const LANE: u8 = 64;
 const NONE: u32 = u32::MAX;
 
 /// The least that a wire to one of `lines` costs. Signals run across the page, so a cell down costs two across.
-pub fn least(point: Point, lines: &[Rect]) -> Cost {
-    let price = |(x, y): (i64, i64)| x + 2 * y + if x > 0 && y > 0 { BEND } else { 0 };
-    lines.iter().map(|&line| price(cells_to(point, line))).min().unwrap_or(0)
-}
-
-struct Raster {
-    window: Rect,
-    columns: usize,
-    marks: Vec<u8>,
-}
-
-impl Raster {
-    fn new(window: Rect) -> Self {
-        let count = |length: Nm| (length.0 / GRID.0) as usize + 1;
-        let columns = count(window.width());
-        Self { window, columns, marks: vec![0; columns * count(window.height())] }
+pub fn least(point: Point, mut lines: &[Rect]) -> Cost {
+    let mut least = Cost::MAX;
+    while let [line, rest @ ..] = lines {
+        let (x, y) = cells_to(point, *line);
+        let price = x + 2 * y + if x > 0 && y > 0 { BEND } else { 0 };
+        (least, lines) = (if price < least { price } else { least }, rest);
     }
-
-    fn index(&self, point: Point) -> usize {
-        let offset = point - self.window.min;
-        (offset.y.0 / GRID.0) as usize * self.columns + (offset.x.0 / GRID.0) as usize
-    }
-
-    fn point(&self, index: usize) -> Point {
-        self.window.min + Point::new(cells((index % self.columns) as i64), cells((index / self.columns) as i64))
-    }
-
-    fn mark(&mut self, Rect { min, max }: Rect, with: u8) {
-        let window = self.window;
-        let min = Point::new(snap_up(min.x.max(window.min.x)), snap_up(min.y.max(window.min.y)));
-        let max = Point::new(snap_down(max.x.min(window.max.x)), snap_down(max.y.min(window.max.y)));
-        if min.x <= max.x && min.y <= max.y {
-            let length = ((max.x - min.x).0 / GRID.0) as usize;
-            for row in (self.index(min)..=self.index(max)).step_by(self.columns) {
-                self.marks[row..=row + length].iter_mut().for_each(|mark| *mark |= with);
-            }
-        }
-    }
-
-    fn of(canvas: &Canvas, window: Rect, own: [IslandId; 2]) -> Self {
-        let mut raster = Self::new(window);
-        let around = window.grown(GRID);
-        for solid in canvas.all_solids().filter(|&solid| touches(solid, around)) {
-            // A thin stroke between two grid lines must still block one of them.
-            let least = span(solid.centre(), solid.centre()).grown(GRID / 2);
-            raster.mark(solid.grown(WIRE_GAP).union(least), BLOCKED);
-            raster.mark(solid.grown(Nm::from_mm(0.9)), NEAR_ACROSS | NEAR_DOWN);
-        }
-        for wire in canvas.all_wires().filter(|wire| touches(wire.line, around)) {
-            let Rect { min, max } = wire.line;
-            let (runs, near, aside) =
-                if min.y == max.y { (ACROSS, NEAR_ACROSS, Dir::Down) } else { (DOWN, NEAR_DOWN, Dir::Right) };
-            raster.mark(wire.line, if own.contains(&wire.island) { BLOCKED } else { runs });
-            raster.mark(span(min - aside.cells(1), max + aside.cells(1)), if min == max { 0 } else { near });
-            raster.mark(span(min, min), BLOCKED);
-            raster.mark(span(max, max), BLOCKED);
-        }
-        raster
-    }
+    least
 }
 
 /// What it costs for a wire to leave the island at `point` towards `dir`.
@@ -96,40 +42,25 @@ fn leaving(canvas: &Canvas, island: IslandId, point: Point, dir: Dir) -> Cost {
     }
 }
 
-/// States by their estimated cost, which is a small number. Among equals the newest comes first.
-struct Queue {
-    /// For each estimate, its newest entry.
-    heads: Vec<u32>,
-    /// A state, its cost so far, and the entry before it with the same estimate.
-    entries: Vec<(u32, Cost, u32)>,
-    lowest: usize,
-}
+/// A cell and the direction in which the wire entered it, as `cell * 4 + direction`.
+type State = usize;
 
-impl Queue {
-    fn push(&mut self, estimate: usize, state: usize, cost: Cost) {
-        let before = std::mem::replace(&mut self.heads[estimate], self.entries.len() as u32);
-        self.entries.push((state as u32, cost, before));
-        self.lowest = self.lowest.min(estimate);
-    }
-
-    fn pop(&mut self) -> Option<(usize, Cost)> {
-        self.lowest += self.heads[self.lowest..].iter().position(|&head| head != NONE)?;
-        let (state, cost, before) = self.entries[self.heads[self.lowest] as usize];
-        self.heads[self.lowest] = before;
-        Some((state as usize, cost))
-    }
-}
-
-/// A wire that grows cell by cell. A state is a cell and the direction in which the wire entered it.
+/// A wire that grows cell by cell.
 struct Search<'a> {
     canvas: &'a Canvas,
     into: IslandId,
     raster: Raster,
     /// The first and last column and row of each line of `into`.
-    goals: Vec<[i64; 4]>,
+    goals: Box<[[i64; 4]]>,
     /// For each state, what is left of the budget on the cheapest way there, and the state before it.
-    best: Vec<(u32, u32)>,
-    queue: Queue,
+    left: Box<[u16]>,
+    before: Box<[u32]>,
+    /// The states that wait, by their estimated cost, which is a small number: the newest entry of each estimate.
+    heads: Box<[u32]>,
+    /// A state, its cost so far, and the entry before it with the same estimate.
+    entries: Box<[[u32; 3]]>,
+    entered: usize,
+    lowest: usize,
     budget: Cost,
 }
 
@@ -145,127 +76,150 @@ impl<'a> Search<'a> {
     ) -> Self {
         let mut raster = Raster::of(canvas, window, [from, into]);
         goals.iter().for_each(|&goal| raster.mark(goal, GOAL));
-        lanes
-            .0
-            .iter()
-            .filter(|(net, _)| *net != canvas.islands[into].net)
-            .for_each(|&(_, lane)| raster.mark(lane, LANE));
-        let in_cells = |Rect { min, max }| [min.x, min.y, max.x, max.y].map(|length: Nm| length.0 / GRID.0);
+        let foreign = lanes.0.iter().filter(|(net, _)| *net != canvas.islands[into].net);
+        foreign.for_each(|&(_, lane)| raster.mark(lane, LANE));
+        let in_cells = |&Rect { min, max }| {
+            let ((left, top), (right, bottom)) = (raster.cell(min), raster.cell(max));
+            [left, top, right, bottom]
+        };
+        let states = raster.marks.len() * 4;
         let mut search = Self {
             canvas,
             into,
-            goals: goals.iter().map(|goal| in_cells(goal.moved(Point::default() - window.min))).collect(),
-            best: vec![(0, 0); raster.marks.len() * 4],
-            queue: Queue { heads: vec![NONE; budget.max(0) as usize], entries: Vec::new(), lowest: 0 },
+            goals: goals.iter().map(in_cells).collect(),
+            left: vec![0; states].into(),
+            before: vec![0; states].into(),
+            heads: vec![0; budget.max(0) as usize].into(),
+            entries: vec![[0; 3]; 256].into(),
+            entered: 0,
+            lowest: 0,
             raster,
             budget,
         };
         for start in canvas.lines_of(from).into_iter().flat_map(points_of).filter(|&start| window.contains(start)) {
             let cell = search.raster.index(start);
             if search.raster.marks[cell] & (ACROSS | DOWN) == 0 {
-                Dir::ALL.into_iter().for_each(|dir| search.step(cell, dir, leaving(canvas, from, start, dir), NONE));
+                for dir in Dir::ALL {
+                    search.step(cell, dir as usize, leaving(canvas, from, start, dir), NONE);
+                }
             }
         }
         search
     }
 
     /// The least that remains to pay from a cell that was entered towards `dir`, bends included.
-    fn remaining(&self, (column, row): (i64, i64), dir: Dir) -> Cost {
-        let mut least = if self.goals.is_empty() { 0 } else { Cost::MAX };
-        for &[left, top, right, bottom] in &self.goals {
-            let (x, y) = (column.clamp(left, right) - column, row.clamp(top, bottom) - row);
-            let (ahead, aside) = match dir {
-                Dir::Right => (x, y),
-                Dir::Left => (-x, y),
-                Dir::Down => (y, x),
-                Dir::Up => (-y, x),
-            };
-            let bends = if ahead < 0 { 2 } else { Cost::from(aside != 0) };
-            least = least.min(x.abs() + 2 * y.abs() + bends * BEND);
+    fn remaining(&self, cell: usize, dir: usize) -> Cost {
+        let (cell, columns) = (cell as u32, self.raster.columns as u32);
+        let (column, row) = ((cell % columns) as i64, (cell / columns) as i64);
+        let (mut least, mut goals) = (Cost::MAX, &*self.goals);
+        while let [[left, top, right, bottom], rest @ ..] = goals {
+            let x = if column < *left { *left - column } else if column > *right { *right - column } else { 0 };
+            let y = if row < *top { *top - row } else if row > *bottom { *bottom - row } else { 0 };
+            let (ahead, aside) = [(x, y), (-y, x), (-x, y), (y, x)][dir];
+            let bends = if ahead < 0 { 2 } else { (aside != 0) as Cost };
+            let price = if x < 0 { -x } else { x } + 2 * if y < 0 { -y } else { y } + bends * BEND;
+            (least, goals) = (if price < least { price } else { least }, rest);
         }
         least
     }
 
-    fn step(&mut self, cell: usize, dir: Dir, cost: Cost, previous: u32) {
-        let columns = self.raster.columns as i64;
-        let (column, row) = (i64::from(cell as u32 % columns as u32), i64::from(cell as u32 / columns as u32));
-        let (column, row) = match dir {
-            Dir::Right => (column + 1, row),
-            Dir::Up => (column, row - 1),
-            Dir::Left => (column - 1, row),
-            Dir::Down => (column, row + 1),
-        };
-        let cell = (row * columns + column) as usize;
-        let Some(&mark) = self.raster.marks.get(cell).filter(|_| (0..columns).contains(&column)) else { return };
-        let (along, near) = if dir.is_horizontal() { (ACROSS, NEAR_ACROSS) } else { (DOWN, NEAR_DOWN) };
+    /// `dir` counts as [`Dir::ALL`] does.
+    fn step(&mut self, cell: usize, dir: usize, cost: Cost, previous: u32) {
+        let (columns, upright) = (self.raster.columns, dir & 1 == 1);
+        let cell = [cell + 1, cell - columns, cell - 1, cell + columns][dir];
+        let (state, mark, cost) = (cell * 4 + dir, self.raster.marks[cell], cost + 1 + upright as Cost);
+        let (along, near) = if upright { (DOWN, NEAR_DOWN) } else { (ACROSS, NEAR_ACROSS) };
         let crosses = mark & (ACROSS | DOWN) != 0;
         let arrives = mark & GOAL != 0 && !crosses;
-        if !arrives && mark & (BLOCKED | along) != 0 {
+        let known = self.left[state] as Cost;
+        if !arrives && mark & (BLOCKED | along) != 0 || self.budget - cost <= known {
             return;
         }
-        let remaining = self.remaining((column, row), dir);
-        let extra = match () {
-            () if arrives => leaving(self.canvas, self.into, self.raster.point(cell), dir.opposite()),
-            () if crosses => CROSSING,
-            () if mark & LANE != 0 => IN_THE_WAY,
-            () if mark & near != 0 && previous != NONE && (remaining > 2 || self.goals.is_empty() && cost > 4) => {
-                CROWDED
-            }
-            () => 0,
-        };
-        let (state, cost) = (cell * 4 + dir as usize, cost + 2 - Cost::from(dir.is_horizontal()) + extra);
-        if cost + remaining < self.budget && self.budget - cost > Cost::from(self.best[state].0) {
-            self.best[state] = ((self.budget - cost) as u32, previous);
-            self.queue.push((cost + remaining) as usize, state, cost);
+        let spreads = matches!(*self.goals, []);
+        let remaining = if spreads { 0 } else { self.remaining(cell, dir) };
+        let cost = cost
+            + match () {
+                () if arrives => leaving(self.canvas, self.into, self.raster.point(cell), Dir::ALL[dir].opposite()),
+                () if crosses => CROSSING,
+                () if mark & LANE != 0 => IN_THE_WAY,
+                () if mark & near != 0 && previous != NONE && (remaining > 2 || spreads && cost > 5) => CROWDED,
+                () => 0,
+            };
+        if cost + remaining < self.budget && self.budget - cost > known {
+            (self.left[state], self.before[state]) = ((self.budget - cost) as u16, previous);
+            self.push((cost + remaining) as usize, state, cost);
         }
     }
 
-    /// The state in which the cheapest wire arrives, and its cost.
-    fn run(&mut self) -> Option<(usize, Cost)> {
-        loop {
-            let (state, cost) = self.queue.pop()?;
-            let (mark, came) = (self.raster.marks[state / 4], Dir::ALL[state % 4]);
+    fn push(&mut self, estimate: usize, state: State, cost: Cost) {
+        self.entered += 1;
+        if self.entered == self.entries.len() {
+            self.entries = self.entries.repeat(4).into();
+        }
+        self.entries[self.entered] = [state as u32, cost as u32, self.heads[estimate]];
+        self.heads[estimate] = self.entered as u32;
+        self.lowest = if estimate < self.lowest { estimate } else { self.lowest };
+    }
+
+    /// The state in which the cheapest wire arrives, and its cost. Among equal estimates the newest goes first.
+    fn run(&mut self) -> Option<(State, Cost)> {
+        while (self.lowest as Cost) < self.budget {
+            let entry = self.heads[self.lowest] as usize;
+            if entry == 0 {
+                self.lowest += 1;
+                continue;
+            }
+            let [from, cost, older] = self.entries[entry];
+            self.heads[self.lowest] = older;
+            let (state, cost) = (from as State, cost as Cost);
+            let (cell, mark) = (state / 4, self.raster.marks[state / 4]);
             if mark & GOAL != 0 {
                 return Some((state, cost));
             }
-            if self.budget - cost == Cost::from(self.best[state].0) {
+            if self.budget - cost == self.left[state] as Cost {
                 if mark & (ACROSS | DOWN) == 0 {
-                    self.step(state / 4, Dir::ALL[(state + 1) % 4], cost + BEND, state as u32);
-                    self.step(state / 4, Dir::ALL[(state + 3) % 4], cost + BEND, state as u32);
+                    self.step(cell, (state + 1) % 4, cost + BEND, from);
+                    self.step(cell, (state + 3) % 4, cost + BEND, from);
                 }
-                self.step(state / 4, came, cost, state as u32);
+                self.step(cell, state % 4, cost, from);
             }
         }
+        None
     }
 }
 
 /// What a wire from an island to any point costs at least.
-pub struct Prices {
-    lines: Vec<Rect>,
-    /// With what is left of the budget at each cell, once the obstacles are surveyed.
-    survey: Option<(Raster, Vec<u32>, Cost)>,
+pub struct Prices<'a> {
+    lines: Box<[Rect]>,
+    /// A search that has spread from the island, once the obstacles are surveyed.
+    survey: Option<Search<'a>>,
 }
 
-impl Prices {
+impl<'a> Prices<'a> {
     pub fn guessed(canvas: &Canvas, island: IslandId) -> Self {
-        Self { lines: canvas.lines_of(island), survey: None }
+        Self { lines: canvas.lines_of(island).into(), survey: None }
     }
 
-    pub fn surveyed(canvas: &Canvas, island: IslandId, window: Rect, budget: Cost, lanes: &Lanes) -> Self {
+    pub fn surveyed(canvas: &'a Canvas, island: IslandId, window: Rect, budget: Cost, lanes: &Lanes) -> Self {
         let mut search = Search::new(canvas, [island; 2], &[], window, budget, lanes);
         search.run();
-        let left = search.best.chunks(4).map(|states| states.iter().map(|state| state.0).max().unwrap_or(0)).collect();
-        Self { lines: canvas.lines_of(island), survey: Some((search.raster, left, budget)) }
+        Self { survey: Some(search), ..Self::guessed(canvas, island) }
     }
 
-    pub fn at(&self, point: Point) -> Option<Cost> {
-        match &self.survey {
-            Some((raster, left, budget)) if raster.window.contains(point) => match left[raster.index(point)] {
-                0 => self.lines.iter().any(|line| line.contains(point)).then_some(0),
-                left => Some(budget - Cost::from(left)),
-            },
-            _ => Some(least(point, &self.lines)),
-        }
+    /// The price, or `limit` if that is lower or no wire leads there.
+    pub fn at(&self, point: Point, limit: Cost) -> Cost {
+        let price = match &self.survey {
+            Some(Search { raster, left, budget, .. }) if raster.window.contains(point) => {
+                let (first, most) = (raster.index(point) * 4, |a: u16, b: u16| if a > b { a } else { b });
+                match most(most(left[first], left[first + 1]), most(left[first + 2], left[first + 3])) {
+                    0 if least(point, &self.lines) == 0 => 0,
+                    0 => limit,
+                    left => *budget - left as Cost,
+                }
+            }
+            _ => least(point, &self.lines),
+        };
+        if price < limit { price } else { limit }
     }
 }
 
@@ -285,10 +239,10 @@ pub fn connect(canvas: &mut Canvas, from: IslandId, into: IslandId, budget: Cost
     let mut search = Search::new(canvas, [from, into], &goals, span(nearest, aim).grown(cells(detour)), budget, lanes);
     let (last, cost) = search.run()?;
 
-    let Search { raster, best, .. } = search;
+    let Search { raster, before, .. } = search;
     let mut corner = raster.point(last / 4);
-    for state in std::iter::successors(Some(last), |&state| (best[state].1 != NONE).then_some(best[state].1 as usize)) {
-        if best[state].1 == NONE || best[state].1 as usize % 4 != state % 4 {
+    for state in std::iter::successors(Some(last), |&state| (before[state] != NONE).then_some(before[state] as State)) {
+        if before[state] == NONE || before[state] as State % 4 != state % 4 {
             let start = raster.point(state / 4) - Dir::ALL[state % 4].cells(1);
             canvas.add_wire(start, std::mem::replace(&mut corner, start), into);
         }

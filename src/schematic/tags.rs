@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use super::canvas::{Canvas, Cost, End, IslandId, Wire, points_of};
 use super::design::{Design, Net};
 use super::extent;
+use super::lanes::Lanes;
 use super::pose::{Dir, span};
 use super::power::Power;
 use super::text::{self, SIZE};
@@ -166,7 +167,7 @@ pub fn best(
     };
     let turn = |dir: Dir| if if dir.is_horizontal() { turn_back } else { turn_over } { dir.opposite() } else { dir };
 
-    let wires: Vec<Wire> = canvas.all_wires().filter(|wire| wire.island == island).collect();
+    let wires: Vec<Wire> = canvas.all_wires().into_iter().filter(|wire| wire.island == island).collect();
     let branches = |point: Point| -> Vec<Dir> {
         let wired =
             |dir: &Dir| wires.iter().any(|wire| wire.line.contains(point) && wire.line.contains(point + dir.cells(1)));
@@ -189,7 +190,11 @@ pub fn best(
         for (start, taken) in &starts {
             let straight = taken.contains(&leaves.opposite());
             let crowd = match taken.len() {
-                0 | 1 => Cost::from(!straight) * if out > 0 { 4 } else { 1 },
+                0 | 1 if straight => 0,
+                0 | 1 if out == 0 => 1,
+                // A symbol pushed aside from the end of an upright lead looks like a mistake.
+                0 | 1 if matches!(style, Style::Power(_)) && first.is_horizontal() => 16,
+                0 | 1 => 4,
                 2 => 2 + Cost::from(!straight),
                 _ => 6,
             };
@@ -214,7 +219,7 @@ pub fn best(
             let beyond = span(*start + first.cells(out.min(1)), corner);
             let fits = || {
                 tag.solids.iter().all(|&solid| canvas.has_room_for(solid))
-                    && canvas.all_wires().all(|wire| wire.island == island || !wire.line.contains(*start))
+                    && !canvas.any_wire(|wire| wire.island != island && wire.line.contains(*start))
                     && (out == 0 || canvas.has_room_for_wire(beyond, |_| false))
                     && (up == 0 || canvas.has_room_for_wire(span(corner, path[2]), |_| false))
             };
@@ -226,6 +231,26 @@ pub fn best(
         }
     }
     found
+}
+
+/// Gives each of `islands` the tag that it needs, for less than `budget` in all.
+pub fn add(
+    design: &Design,
+    canvas: &mut Canvas,
+    islands: impl Iterator<Item = IslandId>,
+    budget: Cost,
+    lanes: &Lanes,
+) -> Option<Cost> {
+    let mut cost = 0;
+    for island in islands {
+        if let Some(style) = needed(design, canvas, island) {
+            let net = canvas.islands[island].net;
+            let tag = best(design, canvas, island, style, budget - cost, |solid| lanes.toll(solid, Some(net)))?;
+            cost += tag.cost;
+            canvas.tags.push(tag);
+        }
+    }
+    Some(cost)
 }
 
 /// Moves each tag to a better place, if the drawing as it now stands has one.
