@@ -21,11 +21,21 @@ pub fn mark(design: &mut Design) {
         let sides = node.ports.iter().zip(&stages).flat_map(|(port, stages)| stages.iter().map(|&id| (port.out, id)));
         let counts = sides.unique().counts_by(|(side, _)| side);
         let apart = |(port, stages): (&Port, &Vec<NodeId>)| {
-            !stages.is_empty() && counts[&port.out] > STAGES || is_small_circuit(design, node, port)
+            // A protector has a rail above and below, which would fence in the parts of the other pins.
+            let has_passives =
+                |other: &Port| design.nets[other.net].is_signal() && passives(design, node, other.net).next().is_some();
+            let fences = stages.iter().any(|&id| design.nodes[id].role == Role::Tvs)
+                && node.ports.iter().any(|other| other.out == port.out && other.net != port.net && has_passives(other));
+            fences || !stages.is_empty() && counts[&port.out] > STAGES || is_small_circuit(design, node, port)
         };
         let apart = node.ports.iter().zip(&stages).map(apart).collect_vec();
         design.nodes[id].ports.iter_mut().zip(apart).for_each(|(port, apart)| port.apart = apart);
     }
+}
+
+fn passives<'a>(design: &'a Design, chip: &Node, net: NetId) -> impl Iterator<Item = &'a (NodeId, usize)> {
+    let nodes = design.ports_in(chip.group, net).iter();
+    nodes.filter(|&&(id, _)| design.nodes[id].is_two_pin())
 }
 
 /// The transistors, connectors and the like on `net`, or one part in series away from it.
@@ -39,25 +49,27 @@ fn stages(design: &Design, chip: &Node, net: NetId) -> Vec<NodeId> {
     on(net).iter().chain(on(net).iter().filter_map(beyond).flatten()).map(|&(id, _)| id).filter(is_stage).collect()
 }
 
-/// A named net has a label anyway. Where its pin has a busy neighbour and its parts make a small circuit of their
-/// own between the rails, as a button with its pull-up does, that circuit is drawn apart.
+/// Whether the pin has a busy neighbour and its parts make a small circuit of their own between the rails, as a
+/// button with its pull-up does. A named net has a label anyway; for another it takes three parts to earn one.
 fn is_small_circuit(design: &Design, node: &Node, port: &Port) -> bool {
-    if !design.nets[port.net].named || !design.nets[port.net].is_signal() {
+    if !design.nets[port.net].is_signal() {
         return false;
     }
-    let passives = |net| design.ports_in(node.group, net).iter().filter(|&&(id, _)| design.nodes[id].is_two_pin());
-    let pitch = cells(if node.class == Class::Major { 2 } else { 4 });
+    let passives = |net| passives(design, node, net);
+    let length = |&(id, port): &(NodeId, usize)| {
+        let far = design.far(id, port);
+        string_ends(design, id, far).map(|_| 1 + usize::from(design.nets[far].is_signal()))
+    };
+    let parts = passives(port.net).map(length).sum::<Option<usize>>().unwrap_or(0);
+    let is_large = parts > 2 && node.ports.len() > 12;
+    let pitch = cells(if node.class == Class::Major && !is_large { 2 } else { 4 });
     // A label needs the end of a wire, or a free row beside it.
-    let in_line = passives(port.net).count() == 1;
+    let in_line = is_large || passives(port.net).count() == 1;
     let busy = |other: &Port| {
         other.out == port.out
             && other.at.distance(port.at) <= pitch
             && other.net != port.net
             && (in_line || design.nets[other.net].is_signal() && passives(other.net).next().is_some())
     };
-    let length = |&(id, port): &(NodeId, usize)| {
-        let far = design.far(id, port);
-        string_ends(design, id, far).map(|_| 1 + usize::from(design.nets[far].is_signal()))
-    };
-    passives(port.net).map(length).sum::<Option<usize>>().is_some_and(|parts| parts > 1) && node.ports.iter().any(busy)
+    (is_large || parts > 1 && design.nets[port.net].named) && node.ports.iter().any(busy)
 }

@@ -24,6 +24,8 @@ const GUESSES: usize = 4;
 const TRIALS: usize = 20;
 /// The price of a body or its fields close to something else.
 const CRAMPED: Cost = 9;
+/// The price of a part that hangs from a trunk, but stands before the trunk's start.
+const UPSTREAM: Cost = 40;
 
 /// A node in one of its stances, at the origin.
 struct Stance {
@@ -55,9 +57,13 @@ struct Spine {
 }
 
 impl Spine {
+    fn is_behind(&self, point: Point) -> bool {
+        self.stiffness > 0
+            && if self.heading == Dir::Right { point.x.0 < self.origin.x.0 } else { point.x.0 > self.origin.x.0 }
+    }
+
     fn price(&self, point: Point) -> Cost {
-        let behind = if self.heading == Dir::Right { point.x < self.origin.x } else { point.x > self.origin.x };
-        (12 + 4 * self.stiffness) * Cost::from(behind && self.stiffness > 0)
+        (12 + 4 * self.stiffness) * Cost::from(self.is_behind(point))
             + self.stiffness * (point.y - self.origin.y).abs().0 / cells(1).0
     }
 }
@@ -232,7 +238,7 @@ impl Attempt<'_> {
         targets: &[Target],
         limit: Cost,
     ) -> impl Iterator<Item = (Cost, usize, Point)> + use<> {
-        let (node, spine) = (&self.design.nodes[self.node], self.spine(canvas, goals));
+        let (node, spine) = (&self.design.nodes[self.node], self.spine(canvas, self.island, goals));
         let (own, others): (Vec<&Target>, Vec<_>) =
             targets.iter().partition(|target| target.0 == self.port && target.3);
         let steps = |from: Nm, to: Nm| (from.0 / cells(2).0..=to.0 / cells(2).0).map(|step| cells(step * 2));
@@ -268,18 +274,19 @@ impl Attempt<'_> {
         by_price.into_iter().flat_map(|poses| poses.into_iter().sorted_unstable())
     }
 
-    fn spine(&self, canvas: &Canvas, goals: &[Goals]) -> Spine {
-        let island = canvas.islands[self.island];
+    fn spine(&self, canvas: &Canvas, id: IslandId, goals: &[Goals]) -> Spine {
+        let island = canvas.islands[id];
         let stiffness = match island.reach {
             _ if self.straddled(canvas).is_some() => 0,
             Reach::Trunk => 4,
             _ if goals.iter().flatten().count() > 1 => 0,
             Reach::Decoupling => 0,
+            Reach::Nothing if self.design.nodes[self.node].role.is_ic() => 8,
             Reach::Nothing => 1,
         };
         // Of the pins that began the island, the top one carries the trunk.
-        let first = canvas.ends_of(self.island).next().map(|end| end.node);
-        let begun = canvas.ends_of(self.island).filter(|end| Some(end.node) == first);
+        let first = canvas.ends_of(id).next().map(|end| end.node);
+        let begun = canvas.ends_of(id).filter(|end| Some(end.node) == first);
         let own = begun.min_by_key(|end| (end.out != island.heading, end.at.y));
         Spine { origin: own.map(|end| end.at).unwrap_or_default(), heading: island.heading, stiffness }
     }
@@ -324,7 +331,14 @@ impl Attempt<'_> {
         );
 
         let wired = canvas.ends[first + self.port].at;
-        let mut cost = stance.price(wired) + self.spine(base, goals).price(wired);
+        let mut cost = stance.price(wired) + self.spine(base, self.island, goals).price(wired);
+        for (port, goals_here) in goals.iter().enumerate().filter(|&(port, _)| port != self.port) {
+            let trunks = goals_here.iter().filter(|&&(island, _)| base.islands[island].reach == Reach::Trunk);
+            let behind = |&&(island, _): &&(IslandId, Cost)| {
+                self.spine(base, island, goals).is_behind(canvas.ends[first + port].at)
+            };
+            cost += trunks.filter(behind).count() as Cost * UPSTREAM;
+        }
 
         // An island's ends follow it through merges, so one of them stands for it.
         let member = |island| base.ends.iter().position(|end| end.island == island);

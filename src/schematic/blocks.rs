@@ -58,32 +58,32 @@ pub fn gather(
         })
         .collect();
 
-    let mut grouped: BTreeMap<(usize, Topic), Vec<Canvas>> = BTreeMap::new();
-    for (key, canvas) in keys.iter().zip(clusters).sorted_by_cached_key(|(_, canvas)| reading_order(design, canvas)) {
-        grouped.entry(*key).or_default().push(canvas);
+    let mut flags = unflagged.into_iter().map(|(node, net)| (home[node], net)).into_group_map();
+    let mut grouped: BTreeMap<(usize, Topic), Vec<(usize, Canvas)>> = BTreeMap::new();
+    for member in clusters.into_iter().enumerate().sorted_by_cached_key(|(_, canvas)| reading_order(design, canvas)) {
+        grouped.entry(keys[member.0]).or_default().push(member);
     }
-    for clusters in grouped.values_mut() {
-        *clusters = flow::downstream(design, std::mem::take(clusters), |canvas| canvas.nodes().collect());
-    }
-    for (key, nets) in unflagged.into_iter().map(|(node, net)| (keys[home[node]], net)).into_group_map() {
-        grouped.entry(key).or_default().extend(nets.chunks(6).map(|nets| flags::row(design, nets)));
-    }
-    let block = |((_, topic), clusters): ((usize, Topic), Vec<Canvas>)| Block {
-        title: title(design, &design.nodes[seed(&clusters[0])], topic),
-        notes: Vec::new(),
-        clusters,
+    let block = |((_, topic), members): ((usize, Topic), Vec<(usize, Canvas)>)| {
+        let mut clusters = Vec::new();
+        for (index, canvas) in flow::downstream(design, members, |(_, canvas)| canvas.nodes().collect()) {
+            clusters.push(canvas);
+            clusters.extend(flags.remove(&index).unwrap_or_default().chunks(6).map(|nets| flags::row(design, nets)));
+        }
+        Block { title: title(design, &design.nodes[seed(&clusters[0])], topic), notes: Vec::new(), clusters }
     };
     // Where nothing flows between them, subcircuits stand in the order in which the script made them.
     let lines = design.nodes.iter().map(|node| (node.group, node.part.line)).into_grouping_map().min();
     let ordered = grouped.into_iter().sorted_by_key(|((group, _), _)| lines[group]);
     let nodes = |block: &Block| block.clusters.iter().flat_map(Canvas::nodes).collect_vec();
     // The blocks of one outermost subcircuit stay together.
-    let families = ordered.map(block).enumerate().into_group_map_by(|(index, block)| {
-        design.nodes[seed(&block.clusters[0])].part.block.first().ok_or(*index)
-    });
+    let families = ordered
+        .map(block)
+        .enumerate()
+        .into_group_map_by(|(index, block)| design.nodes[seed(&block.clusters[0])].part.block.first().ok_or(*index));
     let families = families.into_values().sorted_by_key(|family| family[0].0);
     let families = families.map(|family| flow::downstream(design, family, |(_, block)| nodes(block))).collect();
-    let families = flow::downstream(design, families, |family| family.iter().flat_map(|(_, block)| nodes(block)).collect());
+    let families =
+        flow::downstream(design, families, |family| family.iter().flat_map(|(_, block)| nodes(block)).collect());
     let mut blocks: Vec<Block> = families.into_iter().flatten().map(|(_, block)| block).collect();
     add_notes(&mut blocks, notes);
     blocks

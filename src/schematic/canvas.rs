@@ -1,4 +1,4 @@
-//! A cluster of wired parts while it is being drawn. After every step it is a complete and correct drawing.
+//! A cluster of wired parts while it is being drawn. After every step it joins the right pins.
 
 use super::design::{NetId, NodeId};
 use super::pose::{Dir, GRID, Pose, span, touches};
@@ -49,6 +49,14 @@ pub struct Placed {
     pub field_solids: [Rect; 2],
 }
 
+impl Placed {
+    pub fn moved(self, by: Point) -> Self {
+        let (fields, field_solids) =
+            (self.fields.map(|spot| spot.moved(by)), self.field_solids.map(|rect| rect.moved(by)));
+        Self { node: self.node, pose: self.pose.moved(by), fields, field_solids }
+    }
+}
+
 /// A connected pin.
 #[derive(Debug, Clone, Copy)]
 pub struct End {
@@ -63,6 +71,12 @@ pub struct End {
     pub apart: bool,
 }
 
+impl End {
+    pub fn moved(self, by: Point) -> Self {
+        Self { pin: self.pin + by, at: self.at + by, ..self }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Wire {
     pub line: Rect,
@@ -73,11 +87,13 @@ pub struct Wire {
 pub struct Canvas {
     pub placed: Vec<Placed>,
     /// Bodies and pins.
-    pub solids: Vec<Rect>,
+    pub solids: Vec<(NodeId, Rect)>,
     pub wires: Vec<Wire>,
     pub ends: Vec<End>,
     pub islands: Vec<Island>,
     pub tags: Vec<Tag>,
+    /// A signal that may be wired throughout gets its label last, so that the label bends no wire.
+    pub defers_names: bool,
 }
 
 impl Canvas {
@@ -85,9 +101,19 @@ impl Canvas {
         self.placed.iter().map(|placed| placed.node)
     }
 
+    /// Where a node that is on the canvas stands among `placed`.
+    pub fn index_of(&self, node: NodeId) -> usize {
+        self.nodes().take_while(|&other| other != node).count()
+    }
+
+    /// The node whose stub `line` is.
+    pub fn stub_owner(&self, line: Rect) -> Option<NodeId> {
+        self.ends.iter().find(|end| end.pin != end.at && span(end.pin, end.at) == line).map(|end| end.node)
+    }
+
     /// Whether `test` holds for a body, a pin, a field or a tag. Plain loops, as this is the drafter's commonest call.
     pub fn any_solid(&self, mut test: impl FnMut(Rect) -> bool) -> bool {
-        any(&self.solids, |&solid| test(solid)) || self.any_text(test)
+        any(&self.solids, |&(_, solid)| test(solid)) || self.any_text(test)
     }
 
     fn any_text(&self, mut test: impl FnMut(Rect) -> bool) -> bool {
@@ -117,8 +143,7 @@ impl Canvas {
 
     /// Where a wire may join the island: its ends, and its wires other than stubs.
     pub fn lines_of(&self, island: IslandId) -> Vec<Rect> {
-        let is_stub = |line| self.ends_of(island).any(|end| span(end.pin, end.at) == line);
-        let wires = self.wires.iter().filter(|wire| wire.island == island && !is_stub(wire.line));
+        let wires = self.wires.iter().filter(|wire| wire.island == island && self.stub_owner(wire.line).is_none());
         self.ends_of(island).map(|end| span(end.at, end.at)).chain(wires.map(|wire| wire.line)).collect()
     }
 
@@ -187,32 +212,14 @@ impl Canvas {
 
     /// Adds all of `other`, moved by `shift`. Its islands are numbered on from the last.
     pub fn append(&mut self, other: &Self, shift: Point) {
-        let (mut other, first) = (other.clone(), self.islands.len());
-        other.move_where(shift, |_| true);
-        self.placed.extend(other.placed);
-        self.solids.extend(other.solids);
-        self.wires.extend(other.wires.into_iter().map(|wire| Wire { island: first + wire.island, ..wire }));
-        self.ends.extend(other.ends.into_iter().map(|end| End { island: first + end.island, ..end }));
-        self.tags.extend(other.tags.into_iter().map(|tag| Tag { island: first + tag.island, ..tag }));
-        self.islands.extend(other.islands);
-    }
-
-    /// Moves what stands at the points that `moves`. A wire with one such end is stretched. All points of one part must
-    /// get the same answer.
-    pub fn move_where(&mut self, by: Point, moves: impl Fn(Point) -> bool) {
-        let moved = |point: Point| if moves(point) { point + by } else { point };
-        let pin_of = |node| self.ends.iter().find(|end| end.node == node).map(|end| end.pin);
-        for placed in self.placed.iter_mut().filter(|placed| moves(pin_of(placed.node).unwrap_or(placed.pose.at))) {
-            placed.pose = placed.pose.moved(by);
-            placed.fields = placed.fields.map(|spot| spot.moved(by));
-            placed.field_solids = placed.field_solids.map(|solid| solid.moved(by));
-        }
-        self.solids.iter_mut().filter(|solid| moves(solid.centre())).for_each(|solid| *solid = solid.moved(by));
-        self.wires.iter_mut().for_each(|wire| wire.line = span(moved(wire.line.min), moved(wire.line.max)));
-        self.ends.iter_mut().for_each(|end| (end.pin, end.at) = (moved(end.pin), moved(end.at)));
-        for tag in self.tags.iter_mut().filter(|tag| moves(tag.path[0])) {
-            (tag.path, tag.solids) = (tag.path.map(|point| point + by), tag.solids.map(|solid| solid.moved(by)));
-        }
+        let first = self.islands.len();
+        let wire = |wire: &Wire| Wire { line: wire.line.moved(shift), island: first + wire.island };
+        self.placed.extend(other.placed.iter().map(|placed| placed.moved(shift)));
+        self.solids.extend(other.solids.iter().map(|&(node, solid)| (node, solid.moved(shift))));
+        self.wires.extend(other.wires.iter().map(wire));
+        self.ends.extend(other.ends.iter().map(|end| End { island: first + end.island, ..end.moved(shift) }));
+        self.tags.extend(other.tags.iter().map(|tag| Tag { island: first + tag.island, ..tag.moved(shift) }));
+        self.islands.extend(&other.islands);
     }
 }
 

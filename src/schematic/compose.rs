@@ -31,14 +31,23 @@ fn draw_members(design: &Design, figure: &Figure, members: &[(NodeId, Pose)]) ->
     for &(id, pose) in members {
         let (node, first) = (&design.nodes[id], canvas.ends.len());
         let solids = node.solids(pose);
-        let stub_is_free = |port: &Port| {
-            canvas.has_room_for_wire(span(pose.point(port.at), pose.point(port.end())), |_| false)
-        };
+        let stub_is_free =
+            |port: &Port| canvas.has_room_for_wire(span(pose.point(port.at), pose.point(port.end())), |_| false);
         if !solids.iter().all(|&solid| canvas.has_room_for(solid)) || !node.ports.iter().all(stub_is_free) {
             return None;
         }
         place::put(design, &mut canvas, id, pose, solids.into_iter(), Dir::Right);
         place::join_own_pins(design, &mut canvas, first);
+    }
+    for &(id, net, length) in &figure.leads {
+        let index = canvas.ends.iter().position(|end| end.node == id && canvas.islands[end.island].net == net)?;
+        let old = canvas.ends[index];
+        let far = old.at + old.out.cells(length);
+        if !canvas.has_room_for_wire(span(old.at, far), |wire| wire.island == old.island) || old.at != old.pin {
+            return None;
+        }
+        canvas.ends[index].at = far;
+        canvas.add_wire(old.pin, far, old.island);
     }
     let signals = canvas.islands.iter().map(|island| island.net).filter(|&net| design.nets[net].is_signal());
     for net in signals.chain(figure.rails.iter().map(|&(net, _)| net)).unique().collect_vec() {
@@ -72,7 +81,8 @@ pub fn graft(
     let (mut base, mut figure) = (canvas.clone(), figure.clone());
     let net = canvas.islands[island].net;
     let goal = |own: NetId| if own == net { Some(island) } else { canvas.islands_of(own).next() };
-    let signals = figure.islands.iter().map(|own| own.net).unique().filter(|&own| own == net || design.nets[own].is_wired());
+    let signals =
+        figure.islands.iter().map(|own| own.net).unique().filter(|&own| own == net || design.nets[own].is_wired());
     let joints: Vec<(IslandId, IslandId)> =
         signals.filter_map(|own| Some((figure.islands_of(own).next()?, goal(own)?))).collect();
     for &(own, goal) in &joints {
@@ -88,7 +98,7 @@ pub fn graft(
     };
     let leads = joints.iter().map(|&(own, goal)| (nearest(own), base.lines_of(goal))).collect_vec();
     let origin = canvas.ends_of(island).next()?.at - nearest(figure.islands_of(net).next()?);
-    let steps = (2..REACH.0).step_by(2).cartesian_product(-REACH.1..=REACH.1);
+    let steps = (0..REACH.0).step_by(2).cartesian_product(-REACH.1..=REACH.1);
     let guess = |shift: Point| leads.iter().map(|(from, lines)| route::least(*from + shift, lines)).sum::<Cost>();
     let shifts = steps.map(|(out, down)| origin + side.cells(out) + Dir::Down.cells(down));
     let free = shifts.map(|shift| (guess(shift) + lanes.toll(room.moved(shift), None), shift));

@@ -39,6 +39,11 @@ pub fn stances(design: &Design, node: &Node) -> Vec<(Pose, Cost)> {
         role => {
             let (flip, turn) = if role.is_transistor() { (3, 34) } else { (1, 3) };
             let level = [(plain, 0), (sideways, 2 * flip), (over, flip), (round, 3 * flip)];
+            // Current runs down the page.
+            let uphill = |pose: Pose| {
+                node.ports.iter().any(|port| port.is_source && Some(pose.dir(port.out).opposite()) == node.tail())
+            };
+            let level = level.map(|(pose, cost)| (pose, cost + 30 * Cost::from(uphill(pose))));
             level.into_iter().chain(quarters.map(|pose| (pose, turn))).collect()
         }
     };
@@ -162,7 +167,7 @@ pub fn lie(
         }
         None if bridges => 3 * Cost::from(!leads.is_horizontal()),
         None if leads == island.heading => 0,
-        None if upright == Some(leads) && design.nets[far].ports.len() == 2 => 3,
+        None if upright == Some(leads) && island.ports == 1 && design.nets[far].ports.len() == 2 => 3,
         None if leads.is_horizontal() => 44,
         None if string_ends(design, id, far) == Some(leads) => 2,
         None => 34,

@@ -63,6 +63,8 @@ pub struct Port {
     pub net: NetId,
     pub kind: PinKind,
     pub is_cathode: bool,
+    /// An emitter or a source, if the part is a transistor.
+    pub is_source: bool,
     /// What hangs on it is drawn apart, on a label.
     pub apart: bool,
 }
@@ -81,6 +83,8 @@ pub struct Net<'a> {
     pub has_output: bool,
     /// It reaches so many parts that wiring them together would tangle.
     pub is_common: bool,
+    /// It is a signal that one cluster could hold whole.
+    pub is_local: bool,
     /// In order of group.
     pub ports: Vec<(NodeId, usize)>,
 }
@@ -121,6 +125,11 @@ impl Node<'_> {
         self.role.is_regulator() || self.role == Role::Charger
     }
 
+    /// Whether a signal or a rail ends at it.
+    pub fn is_plug(&self) -> bool {
+        matches!(self.role, Role::Connector | Role::Battery | Role::TestPoint)
+    }
+
     fn says(&self, wanted: &[&str]) -> bool {
         self.role == Role::Connector
             && names::words_of(&self.part.value).iter().any(|word| wanted.contains(&word.as_str()))
@@ -138,6 +147,15 @@ impl Node<'_> {
 
     pub fn pins(&self) -> impl Iterator<Item = &SymbolPin> {
         self.embedded.symbol.unit_pins(self.unit, 1)
+    }
+
+    /// The way that a transistor's emitter or source points as a rule.
+    pub fn tail(&self) -> Option<Dir> {
+        match self.role {
+            Role::Npn | Role::Nmos => Some(Dir::Down),
+            Role::Pnp | Role::Pmos => Some(Dir::Up),
+            _ => None,
+        }
     }
 
     pub fn port_named(&self, name: &str) -> Option<&Port> {
@@ -199,7 +217,9 @@ impl Node<'_> {
             _ => signals <= 4 && drawn <= 8,
         };
         match &self.ports[..] {
-            [a, b] if minor && drawn == 2 && in_line(a, b) && !matches!(self.role, Role::Logic | Role::Ic) => Class::TwoPin,
+            [a, b] if minor && drawn == 2 && in_line(a, b) && !matches!(self.role, Role::Logic | Role::Ic) => {
+                Class::TwoPin
+            }
             _ if minor => Class::Minor,
             _ => Class::Major,
         }
@@ -224,6 +244,7 @@ impl<'a> Design<'a> {
                 flag: None,
                 has_output: pins.iter().any(|terminal| terminal.pin.kind == PinKind::Output),
                 is_common: false,
+                is_local: false,
                 ports: Vec::new(),
             })
             .collect();
@@ -252,6 +273,9 @@ impl<'a> Design<'a> {
             let crowd =
                 |nodes: Vec<&Node>| nodes.len() > 10 || nodes.iter().filter(|node| !node.is_two_pin()).count() > 3;
             net.is_common = nodes().into_group_map_by(|node| node.group).into_values().any(crowd);
+            net.is_local = net.is_wired()
+                && nodes().map(|node| node.group).all_equal()
+                && nodes().filter(|node| node.class == Class::Major).count() < 2;
         }
         apart::mark(&mut design);
         design
@@ -301,6 +325,7 @@ fn node<'a>(
                 net,
                 kind: drawn.kind,
                 is_cathode: drawn.name == "K",
+                is_source: matches!(drawn.name.trim_end_matches(char::is_numeric), "E" | "S"),
                 apart: false,
             }),
             None if pin.no_connect && drawn.kind != PinKind::NoConnect => no_connects.push(drawn.at),
@@ -323,6 +348,15 @@ fn node<'a>(
         irregular: false,
         decouples: None,
     };
+    // A library of the user's may say nothing of what its amplifier is.
+    let drives = node.ports.iter().filter(|port| port.kind == PinKind::Output).count() == 1;
+    if role == Role::Ic
+        && drives
+        && node.ports.len() <= 5
+        && ["+", "-"].iter().all(|name| node.port_named(name).is_some())
+    {
+        node.role = Role::OpAmp;
+    }
     node.add_stubs();
     node
 }

@@ -132,7 +132,8 @@ fn adapted(part: &Part, stock: &Embedded) -> Result<Option<Embedded>> {
         [&root].into_iter().chain(root.children("symbol")).flat_map(|unit| unit.children("pin")).collect();
     let mut patch = Patch::new(&stock.text);
     for (index, replacement) in changes {
-        let (kept, rehoused): (Vec<_>, Vec<_>) = replacement.iter().partition(|pin| pin.unit == symbol.pins[index].unit);
+        let (kept, rehoused): (Vec<_>, Vec<_>) =
+            replacement.iter().partition(|pin| pin.unit == symbol.pins[index].unit);
         patch.replace(nodes[index], kept.into_iter().map(pin_text).collect::<String>());
         for pin in rehoused {
             let unit = Quoted(format!("{}_{}_{}", symbol.name, pin.unit, pin.body_style));

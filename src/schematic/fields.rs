@@ -2,9 +2,12 @@
 
 use super::canvas::{Canvas, Cost, Placed};
 use super::design::{Design, Node, NodeId};
-use super::pose::{Dir, Pose, cells, snap_down, snap_out, snap_up};
+use super::pose::{Dir, Pose, cells, snap_down, snap_out, snap_up, span};
 use super::text::{SIZE, Spot};
 use crate::geometry::{Nm, Point, Rect};
+
+/// The price of a wire between a part and its fields.
+const PARTED: Cost = 24;
 
 /// The places for the two fields of a part that stands at the origin, best first.
 pub fn choices(node: &Node, pose: Pose) -> Vec<(Cost, [Spot; 2])> {
@@ -102,7 +105,9 @@ pub fn best(
             break;
         }
         if rects.iter().all(|&rect| canvas.has_room_for(rect)) {
-            let cost = cost + toll(rects[0]).max(toll(rects[1]));
+            let between = span(at, Point::new(spots[0].at.x, at.y));
+            let parted = node.is_two_pin() && canvas.wires.iter().any(|wire| wire.line.overlaps(between));
+            let cost = cost + toll(rects[0]).max(toll(rects[1])) + PARTED * Cost::from(parted);
             found = found.filter(|&(best, _)| best <= cost).or(Some((cost, spots)));
         }
     }

@@ -17,6 +17,8 @@ pub struct Figure {
     pub rails: Vec<(NetId, Reach)>,
     /// The nets that grow to the left.
     pub inputs: Vec<NetId>,
+    /// Ends of two-pin parts that lead straight out for so many cells before they are wired.
+    pub leads: Vec<(NodeId, NetId, i64)>,
     /// Whether it reads as well mirrored either way.
     pub reversible: bool,
 }
@@ -90,7 +92,8 @@ impl Finder<'_> {
 
     /// The free nodes on `net`, with their ports.
     fn on(&self, net: NetId) -> impl Iterator<Item = (NodeId, usize)> {
-        let free = |&(id, _): &(NodeId, usize)| self.membership[id].is_none() && self.design.nodes[id].class != Class::Major;
+        let free =
+            |&(id, _): &(NodeId, usize)| self.membership[id].is_none() && self.design.nodes[id].class != Class::Major;
         self.design.ports_in(self.group, net).iter().copied().filter(free)
     }
 
@@ -120,20 +123,18 @@ impl Finder<'_> {
         let (ends, side) = ([a, b], Dir::Left);
         let load = |net| self.leading_from(net, Role::is_capacitor).find(|&(_, far)| nets[far].is_ground());
         let [(upper, ground), (lower, _)] = [load(ends[0].net)?, load(ends[1].net)?];
-        let height = room(a.end().distance(b.end()));
+        let height = a.end().distance(b.end()).0 / cells(1).0;
         let mut ways = vec![(ends[0].net, Dir::Up), (ends[1].net, Dir::Down)];
         ways.extend(node.has_net(ground).then_some((ground, side)));
-        let margin = if height < 10 { 2 } else { 0 };
-        // The crystal's text stands between the capacitors, unless a wire to its case runs there.
-        let text = if node.is_two_pin() { room(node.widths[0].max(node.widths[1])) } else { 0 };
-        let wide = [upper, lower].map(|id| room(self.design.nodes[id].widths[1] / 2)).into_iter().max()?;
-        let x = side.cells((text - 2).max(wide).max(6));
         let members = vec![
-            self.stand(id, at(0, margin), &ways)?,
-            self.stand(upper, x, &[(ends[0].net, side.opposite())])?,
-            self.stand(lower, x + at(0, height + 2 * margin), &[(ends[1].net, side.opposite())])?,
+            self.stand(id, at(0, 0), &ways)?,
+            self.stand(upper, at(-6, 0), &[(ends[0].net, side.opposite())])?,
+            self.stand(lower, at(-6, height), &[(ends[1].net, side.opposite())])?,
         ];
-        Some(Figure { members, rails: vec![(ground, Reach::Nothing)], reversible: true, ..Figure::default() })
+        // The ground runs outside the capacitors' text.
+        let wide = [upper, lower].map(|id| room(self.design.nodes[id].widths[1] / 2)).into_iter().max()?;
+        let leads = [upper, lower].map(|id| (id, ground, (wide - 2).max(2))).into();
+        Some(Figure { members, rails: vec![(ground, Reach::Nothing)], leads, reversible: true, ..Figure::default() })
     }
 
     /// Four diodes in two upright legs, with the alternating input from the left between them.
@@ -151,11 +152,12 @@ impl Finder<'_> {
         let cathode = node.ports.iter().position(|port| port.is_cathode).filter(|_| node.is_two_pin())?;
         let (plus, left) = (node.ports[cathode].net, design.far(seed, cathode));
         // Clamps on two signals have the same shape, but serve a chip.
-        let alternates = |net: NetId| design.nets[net].is_signal() && design.nodes_on(net).all(|node| !node.role.is_ic());
+        let alternates =
+            |net: NetId| design.nets[net].is_signal() && design.nodes_on(net).all(|node| !node.role.is_ic());
         let (below, minus) = diodes(left, true).next().filter(|_| alternates(left))?;
-        let (upper, right, lower) = diodes(plus, true).filter(|&(_, net)| net != left && alternates(net)).find_map(
-            |(upper, right)| Some((upper, right, diodes(right, true).find(|&(_, far)| far == minus)?.0)),
-        )?;
+        let (upper, right, lower) = diodes(plus, true)
+            .filter(|&(_, net)| net != left && alternates(net))
+            .find_map(|(upper, right)| Some((upper, right, diodes(right, true).find(|&(_, far)| far == minus)?.0)))?;
         let pitch = room(node.widths[0].max(node.widths[1])) + 8;
         let members = vec![
             self.stand(seed, at(0, 0), &[(left, Dir::Down)])?,
@@ -164,13 +166,14 @@ impl Finder<'_> {
             self.stand(lower, at(pitch, 6), &[(right, Dir::Up)])?,
         ];
         let rails = vec![(plus, Reach::Trunk), (minus, Reach::Nothing)];
-        Some(Figure { members, rails, inputs: vec![left, right], reversible: false })
+        Some(Figure { members, rails, inputs: vec![left, right], ..Figure::default() })
     }
 
     /// The transistor `id` seen from `near`, if that is an end of its channel.
     fn valve(&self, id: NodeId, near: NetId) -> Option<Valve> {
         let node = &self.design.nodes[id];
-        let (control, channel): (Vec<&Port>, Vec<&Port>) = node.ports.iter().partition(|port| port.kind == PinKind::Input);
+        let (control, channel): (Vec<&Port>, Vec<&Port>) =
+            node.ports.iter().partition(|port| port.kind == PinKind::Input);
         let ([control], [a, b]) = (&control[..], &channel[..]) else { return None };
         let far = [(a.net, b.net), (b.net, a.net)].into_iter().find(|&(own, far)| own == near && far != near)?.1;
         node.role.is_transistor().then_some(Valve { id, control: control.net, near, far })
@@ -212,11 +215,7 @@ impl Finder<'_> {
     /// Two transistors of one kind side by side: a long-tailed pair, a current mirror or a cross-coupled pair.
     fn transistor_pair(&self, seed: NodeId) -> Option<Figure> {
         let (design, node) = (self.design, &self.design.nodes[seed]);
-        let source = |id: NodeId| {
-            let (node, part) = (&design.nodes[id], design.nodes[id].part);
-            let net = part.transistors().iter().find(|own| own.source.unit == node.unit)?.source.net.clone()?;
-            self.valve(id, node.ports.iter().find(|port| design.nets[port.net].original == net)?.net)
-        };
+        let source = |id: NodeId| self.valve(id, design.nodes[id].ports.iter().find(|port| port.is_source)?.net);
         let a = source(seed)?;
         let drives = |a: Valve, b: Valve| a.far == b.control || self.between(a.far, b.control, |_| true).is_some();
         let twins = self.on(a.near).filter(|&(id, _)| id != seed && design.nodes[id].role == node.role);
@@ -226,16 +225,21 @@ impl Finder<'_> {
             () if design.nets[a.near].is_signal() => Some((b, false)),
             () => (design.nets[a.far].is_signal() && drives(a, b) && drives(b, a)).then_some((b, true)),
         })?;
-        let tail = if matches!(node.role, Role::Pnp | Role::Pmos) { Dir::Up } else { Dir::Down };
+        let tail = node.tail().unwrap_or(Dir::Down);
         let (side, width) = match inwards {
-            true => (Dir::Right, if a.control == b.control { 22 } else { 48 }),
+            true => (Dir::Right, if a.control == b.control { 22 } else { 40 }),
             false => (Dir::Left, 2 * room(node.widths[1]) + 10),
         };
-        let members = vec![
-            self.stand(a.id, at(0, 0), &[(a.near, tail), (a.control, side)])?,
-            self.stand(b.id, at(width, 0), &[(b.near, tail), (b.control, side.opposite())])?,
-        ];
-        Some(Figure { members, ..Figure::default() })
+        let mut figure = Figure::default();
+        for (own, other, x, side) in [(a, b, 0, side), (b, a, width, side.opposite())] {
+            figure.members.push(self.stand(own.id, at(x, 0), &[(own.near, tail), (own.control, side)])?);
+            if let Some(coupler) = self.between(own.far, other.control, |_| true).filter(|_| inwards) {
+                let end = at(x, 0) + side.cells(4) + tail.cells(-16);
+                figure.members.push(self.stand(coupler, end, &[(own.far, side.opposite())])?);
+                figure.leads.push((coupler, other.control, 4));
+            }
+        }
+        Some(figure)
     }
 
     /// The input stage of an instrumentation amplifier: two amplifiers, one above the other, with the gain resistor

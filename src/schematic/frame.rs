@@ -60,11 +60,13 @@ pub fn choices(index: usize, block: &Block) -> Vec<Frame> {
     let mut tiler = Tiler::new(extents.iter().map(|extent| vec![extent.max - extent.min]).collect(), BETWEEN_CLUSTERS);
     let tilings = tiler.tilings(0..extents.len());
     let shift = |(Tile { room, .. }, extent): (Tile, &Rect)| {
-        room.min - extent.min + half((room.max - room.min) - (extent.max - extent.min))
+        room.min - extent.min + half(Point::new(room.width() - extent.width(), Nm(0)))
     };
     let best = tilings.iter().sorted_by_key(|tiling| sprawl(tiling.size)).take(CHOICES);
-    best.map(|tiling| frame(index, block, tiling.size, tiler.tiles(tiling).into_iter().zip(&extents).map(shift).collect()))
-        .collect()
+    best.map(|tiling| {
+        frame(index, block, tiling.size, tiler.tiles(tiling).into_iter().zip(&extents).map(shift).collect())
+    })
+    .collect()
 }
 
 /// The frame round a drawing of the size `drawn`, whose clusters `shifts` put in place from the origin on.

@@ -11,7 +11,7 @@ use super::figures::Figures;
 use super::lanes::Lanes;
 use super::pick::{self, Candidate, Order, Picker, ROW, Turn};
 use super::pose::{Dir, Mirror, Pose};
-use super::{compose, convention, fields, place, tags};
+use super::{compose, convention, fields, loosen, place, tags};
 use crate::circuit::Role;
 use crate::geometry::Nm;
 
@@ -35,7 +35,9 @@ pub fn clusters(design: &Design) -> Vec<Canvas> {
     let (figures, mut clusters) = (Figures::find(design), Vec::new());
     for seed in (0..design.nodes.len()).sorted_by_cached_key(|&id| pick::precedence(design, &figures, id)) {
         if !placed[seed] {
-            let canvas = best_cluster(design, &figures, seed, &placed);
+            let drawn =
+                |defers_names| loosen::finish(design, best_cluster(design, &figures, seed, &placed, defers_names));
+            let canvas = drawn(true).or_else(|| drawn(false)).expect("a cluster with all its tags needs no room");
             canvas.nodes().for_each(|id| placed[id] = true);
             clusters.push(canvas);
         }
@@ -44,7 +46,7 @@ pub fn clusters(design: &Design) -> Vec<Canvas> {
 }
 
 /// Each choice is made without knowing what comes after it, so a few orders are tried and the best is kept.
-fn best_cluster(design: &Design, figures: &Figures, seed: NodeId, placed: &[bool]) -> Canvas {
+fn best_cluster(design: &Design, figures: &Figures, seed: NodeId, placed: &[bool], defers_names: bool) -> Canvas {
     let flips =
         matches!(design.nodes[seed].role, Role::OpAmp | Role::Comparator) && design.nodes[seed].ports.len() == 3;
     let orders = [(false, false), (true, true), (false, true), (true, false)];
@@ -62,7 +64,7 @@ fn best_cluster(design: &Design, figures: &Figures, seed: NodeId, placed: &[bool
         let pose = if flips && reversed { Pose::turned(0, Mirror::X) } else { first_pose(&picker) };
         let canvas = figures.with(seed).first().cloned().unwrap_or_else(|| place::start(design, seed, pose));
         canvas.nodes().for_each(|id| picker.placed[id] = true);
-        let mut grower = Grower { canvas, picker, cost: 0, dearest: 0 };
+        let mut grower = Grower { canvas: Canvas { defers_names, ..canvas }, picker, cost: 0, dearest: 0 };
         grower.grow();
         let cost = grower.total();
         if best.as_ref().is_none_or(|(best, ..)| cost < *best) {
@@ -133,7 +135,7 @@ impl Grower<'_> {
         let lanes = self.picker.lanes(&self.canvas, None);
         self.settle(&lanes);
         self.close(&lanes, |net, reach| match design.nets[net].power {
-            None => Some(90),
+            None => Some(if seed.role == Role::OpAmp { 150 } else { 90 }),
             Some(_) => (reach == Reach::Trunk && !design.nets[net].is_ground()).then_some(30),
         });
 
@@ -194,8 +196,8 @@ impl Grower<'_> {
             _ if self.canvas.islands[island].reach == Reach::Decoupling => 64,
             Turn::Bridge | Turn::Loop => 280,
             Turn::Active => 190,
-            _ if self.picker.design.nodes[next.node].role == Role::Connector => 130,
             Turn::Connector => 130,
+            Turn::Last if self.picker.design.nodes[next.node].is_plug() => 130,
             Turn::Shunt | Turn::String | Turn::Series | Turn::Last => 160,
         };
         let lanes = self.picker.lanes(&self.canvas, Some((island, next)));

@@ -55,7 +55,8 @@ fn subject<'a>(blocks: impl Iterator<Item = &'a Block> + Clone) -> String {
     let sizes = parts.counts();
     let mut subjects = blocks.map(Block::subject).unique().filter(|subject| !plain(subject).is_empty()).collect_vec();
     if subjects.len() > 3 {
-        let largest = subjects.iter().copied().sorted_by_key(|subject| Reverse(sizes.get(subject))).take(2).collect_vec();
+        let largest =
+            subjects.iter().copied().sorted_by_key(|subject| Reverse(sizes.get(subject))).take(2).collect_vec();
         subjects.retain(|subject| largest.contains(subject));
         subjects.push("more");
     }

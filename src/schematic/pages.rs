@@ -59,7 +59,8 @@ pub struct Page {
 }
 
 pub fn paginate(blocks: &[Block]) -> Vec<Page> {
-    let frames: Vec<Vec<Frame>> = blocks.iter().enumerate().map(|(index, block)| frame::choices(index, block)).collect();
+    let frames: Vec<Vec<Frame>> =
+        blocks.iter().enumerate().map(|(index, block)| frame::choices(index, block)).collect();
     let sizes = frames.iter().map(|choices| choices.iter().map(|frame| frame.size).collect()).collect();
     let mut binder = Binder { frames, tiler: Tiler::new(sizes, BETWEEN_BLOCKS) };
     let (mut pages, mut start) = (Vec::new(), 0);

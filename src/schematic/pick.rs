@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::canvas::{Canvas, End, IslandId, Reach};
-use super::convention::{carries_power, string_ends};
+use super::convention::{carries_power, passes, string_ends};
 use super::design::{Class, Design, NetId, Node, NodeId, Port};
 use super::figures::Figures;
 use super::lanes::Lanes;
@@ -39,6 +39,8 @@ pub enum Turn {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
     pub turn: Turn,
+    /// Of two parts in series, the one that leads to more passives, as to a bias network, leaves the line to the other.
+    pub aside: bool,
     /// Resistors come before the capacitors beside them, so that dividers stand in line.
     pub role: Role,
     pub node: NodeId,
@@ -88,7 +90,8 @@ pub fn precedence(design: &Design, figures: &Figures, id: NodeId) -> (u8, Revers
 fn is_fed(design: &Design, id: NodeId) -> bool {
     let node = &design.nodes[id];
     let drives = |net: NetId| node.ports.iter().any(|port| port.net == net && port.kind == PinKind::Output);
-    let on = |net: NetId| if design.nets[net].is_wired() && !drives(net) { design.ports_in(node.group, net) } else { &[] };
+    let on =
+        |net: NetId| if design.nets[net].is_wired() && !drives(net) { design.ports_in(node.group, net) } else { &[] };
     let inputs = node.ports.iter().filter(|port| port.kind == PinKind::Input).flat_map(|port| on(port.net));
     let further = |ports: &Vec<&(NodeId, usize)>| {
         let passives = ports.iter().filter(|(other, _)| design.nodes[*other].is_two_pin());
@@ -122,12 +125,12 @@ impl Picker<'_> {
         let waiting = open.then(|| self.waiting(own.net)).into_iter().flatten();
         let waiting = waiting.filter(move |&(node, _)| !self.failed.contains(&(node, island)));
         waiting.filter_map(move |(node, port)| {
-            Some(Candidate {
-                turn: self.turn(canvas, island, node, port)?,
-                role: self.design.nodes[node].role,
-                node,
-                port,
-            })
+            let (design, turn) = (self.design, self.turn(canvas, island, node, port)?);
+            let aside = turn == Turn::Series
+                && design.nodes[node].is_two_pin()
+                && !carries_power(design, node)
+                && design.nodes_on(design.far(node, port)).all(Node::is_two_pin);
+            Some(Candidate { turn, aside, role: design.nodes[node].role, node, port })
         })
     }
 
@@ -167,10 +170,14 @@ impl Picker<'_> {
             return (!on_rail || feeds_trunk && is_output).then_some(turn);
         }
         if !node.is_two_pin() {
-            let undrawn = |port: &Port| design.nets[port.net].is_wired() && canvas.islands_of(port.net).next().is_none();
-            let plug = matches!(node.role, Role::Connector | Role::Battery | Role::TestPoint);
+            let undrawn =
+                |port: &Port| design.nets[port.net].is_wired() && canvas.islands_of(port.net).next().is_none();
+            let plug = node.is_plug();
             let one_rail = || node.ports.iter().all(|port| port.net == own.net || design.nets[port.net].is_ground());
             return match on_rail {
+                true if passes(design, node) && node.ports[port].kind != PinKind::Input => {
+                    (own.reach == Reach::Trunk && !self.is_row()).then_some(Turn::Series)
+                }
                 true if node.role == Role::Bridge => feeds_trunk.then_some(Turn::Active),
                 true => (plug && own.reach == Reach::Trunk && !self.is_row() && one_rail()).then_some(Turn::Connector),
                 false if node.role == Role::Crystal => Some(Turn::Bridge),
@@ -229,12 +236,17 @@ impl Picker<'_> {
         }
     }
 
-    /// The ends from `first` on, the most urgent last. The power path is drawn first, and an amplifier's inputs before
-    /// its output. What hangs down is drawn from the bottom up and what rises from the top down, so that each passes
+    /// The ends from `first` on, the most urgent last. The power path is drawn first, and an amplifier's output
+    /// after its input but before its feedback. What hangs down is drawn from the bottom up and what rises from the top down, so that each passes
     /// outside the one before.
     pub fn by_urgency(&self, canvas: &Canvas, first: usize) -> Vec<usize> {
         let design = self.design;
         let drives = |end: &End| end.kind == PinKind::Output && design.nodes[end.node].class == Class::Minor;
+        let takes_feedback = |end: &End| {
+            let node = &design.nodes[end.node];
+            node.role == Role::OpAmp
+                && node.port_named("-").is_some_and(|port| port.net == canvas.islands[end.island].net)
+        };
         let urgency = |&index: &usize| {
             let (end, reach) = (canvas.ends[index], canvas.islands[canvas.ends[index].island].reach);
             let (mut carries, mut rises, mut hangs) = (false, false, false);
@@ -251,6 +263,7 @@ impl Picker<'_> {
                 Reach::Trunk => 5,
                 Reach::Decoupling => 0,
                 Reach::Nothing if canvas.ends_of(end.island).any(drives) => 1,
+                Reach::Nothing if takes_feedback(&end) => 0,
                 Reach::Nothing if !rises && !hangs && design.nodes[end.node].role == Role::Connector => 4,
                 Reach::Nothing if (rises && !hangs) != self.order.reversed => 2,
                 Reach::Nothing => 3,
@@ -265,17 +278,24 @@ impl Picker<'_> {
     pub fn lanes(&self, canvas: &Canvas, next: Option<(IslandId, Candidate)>) -> Lanes {
         let through = |island| {
             next.is_some_and(|(own, next)| {
-                own == island && matches!(next.turn, Turn::Active | Turn::Series | Turn::Connector)
-                    || own == island && self.design.nodes[next.node].role == Role::Connector
+                own == island
+                    && (matches!(next.turn, Turn::Active | Turn::Series) || self.design.nodes[next.node].is_plug())
             })
         };
-        let waits = |end: &&End| {
-            let together = |a: NodeId, b: NodeId| a == b || self.figures.with(a).iter().any(|own| own.nodes().contains(&b));
+        let waiting = |end: &End| {
+            let together =
+                |a: NodeId, b: NodeId| a == b || self.figures.with(a).iter().any(|own| own.nodes().contains(&b));
             let other = |candidate: Candidate| next.is_none_or(|(_, next)| !together(next.node, candidate.node));
-            end.out.is_horizontal() && !through(end.island) && self.candidates(canvas, end.island).any(other)
+            let held = end.out.is_horizontal() && !through(end.island);
+            if held {
+                self.candidates(canvas, end.island).filter(|&candidate| other(candidate)).take(3).count()
+            } else {
+                0
+            }
         };
         let lane =
             |end: &End| (canvas.islands[end.island].net, end.out.strip(end.at, Nm(0), cells(40), Nm::from_mm(0.4)));
-        Lanes(canvas.ends.iter().filter(waits).map(lane).collect())
+        // A row counts once for each part that needs it.
+        Lanes(canvas.ends.iter().flat_map(|end| std::iter::repeat_n(lane(end), waiting(end))).collect())
     }
 }

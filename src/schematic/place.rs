@@ -20,7 +20,7 @@ pub fn put(
     heading: Dir,
 ) {
     let node = &design.nodes[id];
-    canvas.solids.extend(solids);
+    canvas.solids.extend(solids.map(|solid| (id, solid)));
     for port in &node.ports {
         let (island, out) = (canvas.islands.len(), pose.dir(port.out));
         let net = &design.nets[port.net];

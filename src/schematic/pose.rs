@@ -42,7 +42,15 @@ pub fn touches(a: Rect, b: Rect) -> bool {
 
 /// The whole cells from `point` to `rect`, across and down.
 pub fn cells_to(point: Point, rect: Rect) -> (i64, i64) {
-    let gap = |Nm(at), Nm(min), Nm(max)| if at < min { min - at } else if at > max { at - max } else { 0 };
+    let gap = |Nm(at), Nm(min), Nm(max)| {
+        if at < min {
+            min - at
+        } else if at > max {
+            at - max
+        } else {
+            0
+        }
+    };
     (gap(point.x, rect.min.x, rect.max.x) / GRID.0, gap(point.y, rect.min.y, rect.max.y) / GRID.0)
 }
 

@@ -13,6 +13,8 @@ pub const GOAL: u8 = 8;
 pub const NEAR_ACROSS: u8 = 16;
 pub const NEAR_DOWN: u8 = 32;
 pub const LANE: u8 = 64;
+/// What it is beside is a wire.
+pub const BY_A_WIRE: u8 = 128;
 
 /// A blocked border surrounds the window, so that a step never leaves the raster.
 pub struct Raster {
@@ -53,7 +55,7 @@ impl Raster {
             let (runs, near, aside) =
                 if min.y == max.y { (ACROSS, NEAR_ACROSS, Dir::Down) } else { (DOWN, NEAR_DOWN, Dir::Right) };
             self.mark(line, if is_own { BLOCKED } else { runs });
-            self.mark(span(min - aside.cells(1), max + aside.cells(1)), near);
+            self.mark(span(min - aside.cells(1), max + aside.cells(1)), near | BY_A_WIRE);
             self.mark(Rect { min: max, max }, BLOCKED);
         }
     }

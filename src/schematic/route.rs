@@ -6,13 +6,15 @@
 use super::canvas::{Canvas, Cost, IslandId, points_of};
 use super::lanes::Lanes;
 use super::pose::{Dir, cells, cells_to, span};
-use super::raster::{ACROSS, BLOCKED, DOWN, GOAL, LANE, NEAR_ACROSS, NEAR_DOWN, Raster};
+use super::raster::{ACROSS, BLOCKED, BY_A_WIRE, DOWN, GOAL, LANE, NEAR_ACROSS, NEAR_DOWN, Raster};
 use crate::geometry::{Point, Rect};
 
 pub const BEND: Cost = 10;
 const CROSSING: Cost = 22;
 /// For each cell that runs right beside something else.
 const CROWDED: Cost = 2;
+/// For each cell that runs right beside another wire.
+const DOUBLED: Cost = 6;
 /// For each cell in the row of a pin that still waits for its parts.
 const IN_THE_WAY: Cost = 5;
 /// How many cells a wire may stray from the box round its ends.
@@ -113,8 +115,20 @@ impl<'a> Search<'a> {
         let (column, row) = ((cell % columns) as i64, (cell / columns) as i64);
         let (mut least, mut goals) = (Cost::MAX, &*self.goals);
         while let [[left, top, right, bottom], rest @ ..] = goals {
-            let x = if column < *left { *left - column } else if column > *right { *right - column } else { 0 };
-            let y = if row < *top { *top - row } else if row > *bottom { *bottom - row } else { 0 };
+            let x = if column < *left {
+                *left - column
+            } else if column > *right {
+                *right - column
+            } else {
+                0
+            };
+            let y = if row < *top {
+                *top - row
+            } else if row > *bottom {
+                *bottom - row
+            } else {
+                0
+            };
             let (ahead, aside) = [(x, y), (-y, x), (-x, y), (y, x)][dir];
             let bends = if ahead < 0 { 2 } else { (aside != 0) as Cost };
             let price = if x < 0 { -x } else { x } + 2 * if y < 0 { -y } else { y } + bends * BEND;
@@ -142,7 +156,9 @@ impl<'a> Search<'a> {
                 () if arrives => leaving(self.canvas, self.into, self.raster.point(cell), Dir::ALL[dir].opposite()),
                 () if crosses => CROSSING,
                 () if mark & LANE != 0 => IN_THE_WAY,
-                () if mark & near != 0 && previous != NONE && (remaining > 2 || spreads && cost > 5) => CROWDED,
+                () if mark & near != 0 && previous != NONE && (remaining > 2 || spreads && cost > 5) => {
+                    if mark & BY_A_WIRE == 0 { CROWDED } else { DOUBLED }
+                }
                 () => 0,
             };
         if cost + remaining < self.budget && self.budget - cost > known {

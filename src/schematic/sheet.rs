@@ -103,6 +103,7 @@ impl<'a> Sheet<'a> {
                 let end = (1..).map(|step| start + dir.cells(step)).find(|&point| !runs_on(island, point));
                 self.items.extend(end.map(|end| write::wire(&self.path, start + shift, end + shift)));
             }
+            debug_assert!(dirs.len() > 1 || attached.contains_key(&start), "a wire ends in the air");
             if dirs.len() + attached.get(&start).unwrap_or(&0) > 2 {
                 self.items.push(write::junction(&self.path, start + shift));
             }

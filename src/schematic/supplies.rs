@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::design::{Design, NetId, NodeId};
 use super::power::Power;
-use crate::circuit::{Circuit, PinKind, PinRole, Role, Terminal, names};
+use crate::circuit::{Circuit, Part, PinKind, PinRole, Role, Terminal, names};
 
 pub fn mark(design: &mut Design, circuit: &Circuit, members: &BTreeMap<&str, Vec<Terminal>>) {
     for (id, (&name, pins)) in members.iter().enumerate() {
@@ -45,9 +45,17 @@ fn rail(name: &str, pins: &[Terminal], declared: bool) -> Option<Power> {
             || !powered && has(&[PinKind::Bidirectional]));
     let chopped =
         || pins.iter().any(|terminal| matches!(terminal.pin.role(), PinRole::SwitchNode | PinRole::Bootstrap));
+    let reservoir = || {
+        let grounded = |part: &Part| part.ends().is_some_and(|(a, b)| names::is_ground(a) || names::is_ground(b));
+        let stores = |part: &Part| grounded(part) && part.role() == Role::PolarisedCapacitor;
+        let feeds = |part: &Part| matches!(part.role(), Role::Connector | Role::Bridge | Role::Diode | Role::Schottky);
+        !has(&[PinKind::Input])
+            && pins.iter().any(|terminal| stores(terminal.part))
+            && pins.iter().any(|terminal| feeds(terminal.part))
+    };
     let is_rail = match names::is_supply(name) {
         true => powered || pins.len() > 3 || name.starts_with(['+', '-']) || declared && pins.len() > 2,
-        false => !names::is_anonymous(name) && pins.len() > 3 && (declared || powered) && !chopped(),
+        false => !names::is_anonymous(name) && pins.len() > 3 && (declared || powered || reservoir()) && !chopped(),
     };
     (is_rail && !clashes).then(|| if names::is_negative(name) { Power::NegativeSupply } else { Power::Supply })
 }

@@ -6,7 +6,7 @@ use super::canvas::{Canvas, Cost, End, IslandId, Wire, points_of};
 use super::design::{Design, Net};
 use super::extent;
 use super::lanes::Lanes;
-use super::pose::{Dir, span};
+use super::pose::{Dir, GRID, cells, span};
 use super::power::Power;
 use super::text::{self, SIZE};
 use super::write::Shape;
@@ -41,6 +41,10 @@ pub struct Tag {
 impl Tag {
     pub fn at(&self) -> Point {
         self.path[2]
+    }
+
+    pub fn moved(self, by: Point) -> Self {
+        Self { path: self.path.map(|point| point + by), solids: self.solids.map(|solid| solid.moved(by)), ..self }
     }
 
     pub fn size(&self) -> Nm {
@@ -114,7 +118,9 @@ static LABEL_LEADS: LazyLock<Vec<Lead>> = LazyLock::new(|| {
 pub fn needed(design: &Design, canvas: &Canvas, island: IslandId) -> Option<Style> {
     let own = canvas.islands[island];
     let net = &design.nets[own.net];
-    if own.ports == 0 || !net.named && own.ports == net.ports.len() && own.ports > 1 {
+    let is_whole = !net.named && own.ports == net.ports.len();
+    let put_off = canvas.defers_names && net.is_local;
+    if own.ports == 0 || own.ports > 1 && (is_whole || put_off) {
         return None;
     }
     let has = |kind| canvas.ends_of(island).any(|end| end.kind == kind);
@@ -143,7 +149,7 @@ pub fn ahead(design: &Design, canvas: &Canvas, end: End, style: Style) -> Tag {
         }
     };
     let clear = |tag: &Tag| {
-        tag.solids.iter().all(|solid| !canvas.solids.iter().any(|other| other.overlaps(*solid)))
+        tag.solids.iter().all(|solid| !canvas.solids.iter().any(|(_, other)| other.overlaps(*solid)))
             && tag.wires().all(|wire| canvas.has_room_for_wire(wire.line, |other| other.island == end.island))
     };
     let lengths = [0, 2, 4, 6].into_iter().skip(usize::from(end.at == end.pin || canvas.islands[end.island].ports > 1));
@@ -200,7 +206,8 @@ pub fn best(
             };
             let on_the_pin =
                 out == 0 && matches!(style, Style::Label(_)) && canvas.ends_of(island).any(|end| end.pin == *start);
-            let crowd = crowd + 3 * Cost::from(on_the_pin);
+            let backwards = style == Style::Label(Shape::Output) && lead.points == Dir::Left;
+            let crowd = crowd + 3 * Cost::from(on_the_pin) + 8 * Cost::from(backwards);
             let limit = found.map_or(budget, |tag| tag.cost);
             if lead.cost >= limit {
                 return found;
@@ -226,6 +233,10 @@ pub fn best(
             if tag.cost < limit && fits() {
                 let in_row = out == 0 && matches!(style, Style::Label(_));
                 tag.cost += 6 * Cost::from(!in_row && tag.solids.iter().any(|&solid| canvas.has_text_near(solid)));
+                let caption = tag.solids[1].grown(GRID);
+                let on_a_body =
+                    || canvas.solids.iter().any(|(_, solid)| solid.height() > cells(4) && solid.overlaps(caption));
+                tag.cost += 8 * Cost::from(matches!(style, Style::Power(_)) && on_a_body());
                 found = Some(tag).filter(|tag| tag.cost < limit).or(found);
             }
         }

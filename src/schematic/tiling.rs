@@ -19,7 +19,10 @@ pub struct Tiling {
 enum Content {
     /// Which of its sizes the box takes.
     One(usize),
-    Two { across: bool, halves: [Rc<Tiling>; 2] },
+    Two {
+        across: bool,
+        halves: [Rc<Tiling>; 2],
+    },
 }
 
 /// The room for one box, and which of its sizes it was given that room for.

@@ -96,6 +96,10 @@ async fn small_demos_are_redrawn() {
 async fn the_video_demo_is_redrawn_on_sub_sheets() {
     let drawing = check_demo("video", "video").await;
     let root = drawing.files.text(ROOT).unwrap();
+    assert!(
+        drawing.links.values().any(|link| link.sheet_name.contains(" and ")),
+        "a sheet is named after all it shows"
+    );
     for link in drawing.links.values() {
         let [_, sheet, symbol] = link.path.split('/').collect::<Vec<_>>()[..] else { panic!("{}", link.path) };
         assert!(

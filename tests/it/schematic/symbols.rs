@@ -46,6 +46,15 @@ async fn a_hidden_supply_pin_goes_to_its_net_and_not_to_its_name() {
 }
 
 #[tokio::test]
+async fn an_open_pin_that_units_share_is_drawn_once() {
+    let pair = "Device:D_Dual_Series_KCA_Split";
+    let circuit = circuit(&[("D1", pair, "1=A 3=B"), ("D2", pair, "1=A 2=C 3=B"), ("J1", HEADER, "1=A 2=B 3=C")]).await;
+    let (exported, violations) = confirm(&circuit, &draw(&circuit).await).await;
+    assert_eq!(violations, []);
+    assert_eq!(exported.part("D2").unwrap().symbol, pair);
+}
+
+#[tokio::test]
 async fn text_stays_text() {
     let nets = "1=A/B 2=D[0..7] 3=${REFERENCE} 4=~{CS}\"x\\";
     let mut circuit = circuit(&[
