@@ -29,7 +29,10 @@ pub fn mark(design: &mut Design) {
             fences || !stages.is_empty() && counts[&port.out] > STAGES || is_small_circuit(design, node, port)
         };
         let apart = node.ports.iter().zip(&stages).map(apart).collect_vec();
-        design.nodes[id].ports.iter_mut().zip(apart).for_each(|(port, apart)| port.apart = apart);
+        for (port, apart) in design.nodes[id].ports.iter_mut().zip(apart) {
+            port.apart = apart;
+            design.nets[port.net].is_local &= !apart;
+        }
     }
 }
 
@@ -39,7 +42,7 @@ fn passives<'a>(design: &'a Design, chip: &Node, net: NetId) -> impl Iterator<It
 }
 
 /// The transistors, connectors and the like on `net`, or one part in series away from it.
-fn stages(design: &Design, chip: &Node, net: NetId) -> Vec<NodeId> {
+pub fn stages(design: &Design, chip: &Node, net: NetId) -> Vec<NodeId> {
     let on = |net: NetId| if design.nets[net].is_wired() { design.ports_in(chip.group, net) } else { &[] };
     let beyond = |&(id, port): &(NodeId, usize)| design.nodes[id].is_two_pin().then(|| on(design.far(id, port)));
     let is_stage = |&id: &NodeId| {

@@ -12,6 +12,8 @@ use crate::circuit::Role;
 
 /// A subcircuit with more parts than this is divided as a flat circuit is.
 const LARGEST: usize = 70;
+/// The title of the block that comes last.
+const MECHANICAL: &str = "Mechanical";
 
 pub struct Block {
     pub title: String,
@@ -30,6 +32,7 @@ impl Block {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Topic {
     Power,
+    Inputs,
     Around(NodeId),
     Connectors,
     Other,
@@ -85,6 +88,7 @@ pub fn gather(
     let families =
         flow::downstream(design, families, |family| family.iter().flat_map(|(_, block)| nodes(block)).collect());
     let mut blocks: Vec<Block> = families.into_iter().flatten().map(|(_, block)| block).collect();
+    blocks.sort_by_key(|block| block.title == MECHANICAL);
     add_notes(&mut blocks, notes);
     blocks
 }
@@ -113,6 +117,7 @@ fn topics(design: &Design, clusters: &[Canvas], home: &[usize]) -> Vec<Topic> {
         chip.unwrap_or(match seed.role {
             Role::Mechanical => Topic::Mechanical,
             Role::Connector if design.only_rails(seed) && !seed.is_outlet() && powers(canvas) => Topic::Power,
+            Role::Connector if canvas.placed.len() == 1 && seed.is_inlet() => Topic::Inputs,
             Role::Connector if canvas.placed.len() == 1 => Topic::Connectors,
             _ if seed.decouples.is_none() && (design.only_rails(seed) || self_contained) => Topic::Power,
             Role::Connector => Topic::Connectors,
@@ -148,9 +153,10 @@ fn title(design: &Design, member: &Node, topic: Topic) -> String {
     let own = match topic {
         Topic::Whole => String::new(),
         Topic::Power => "Power".into(),
+        Topic::Inputs => "Inputs".into(),
         Topic::Connectors => "Connectors".into(),
         Topic::Other => "Other parts".into(),
-        Topic::Mechanical => "Mechanical".into(),
+        Topic::Mechanical => MECHANICAL.into(),
         Topic::Around(id) => {
             let part = design.nodes[id].part;
             format!("{} ({})", part.value.chars().take(32).collect::<String>(), part.reference)

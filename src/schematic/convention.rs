@@ -55,12 +55,12 @@ pub fn stances(design: &Design, node: &Node) -> Vec<(Pose, Cost)> {
 
 /// Whether a transistor lies in the path of a supply or, with its gate on a rail, of a signal.
 pub fn passes(design: &Design, node: &Node) -> bool {
-    let (gates, channel): (Vec<&Port>, Vec<&Port>) = node.ports.iter().partition(|port| port.kind == PinKind::Input);
     let net = |port: &Port| &design.nets[port.net];
-    let supply = |port: &&Port| net(port).pull() == Some(Dir::Up) || names::is_supply(net(port).original);
-    node.role.is_transistor()
-        && matches!((&gates[..], channel.len()), ([gate], 2) if gate.out.is_horizontal()
-            && (channel.iter().all(supply) || supply(gate) && channel.iter().all(|port| net(port).is_signal())))
+    let supply = |port: &Port| net(port).pull() == Some(Dir::Up) || names::is_supply(net(port).original);
+    node.control_and_channel().is_some_and(|(gate, channel)| {
+        gate.out.is_horizontal()
+            && (channel.into_iter().all(supply) || supply(gate) && channel.iter().all(|port| net(port).is_signal()))
+    })
 }
 
 /// The price of rail pins that point the wrong way, or lie on the wrong side of their neighbours.

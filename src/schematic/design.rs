@@ -149,6 +149,12 @@ impl Node<'_> {
         self.embedded.symbol.unit_pins(self.unit, 1)
     }
 
+    /// A transistor's gate or base, and its other two ports.
+    pub fn control_and_channel(&self) -> Option<(&Port, [&Port; 2])> {
+        let ports = |controls: bool| self.ports.iter().filter(move |port| (port.kind == PinKind::Input) == controls);
+        Some((ports(true).exactly_one().ok().filter(|_| self.role.is_transistor())?, ports(false).collect_array()?))
+    }
+
     /// The way that a transistor's emitter or source points as a rule.
     pub fn tail(&self) -> Option<Dir> {
         match self.role {

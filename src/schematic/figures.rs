@@ -171,12 +171,9 @@ impl Finder<'_> {
 
     /// The transistor `id` seen from `near`, if that is an end of its channel.
     fn valve(&self, id: NodeId, near: NetId) -> Option<Valve> {
-        let node = &self.design.nodes[id];
-        let (control, channel): (Vec<&Port>, Vec<&Port>) =
-            node.ports.iter().partition(|port| port.kind == PinKind::Input);
-        let ([control], [a, b]) = (&control[..], &channel[..]) else { return None };
+        let (control, [a, b]) = self.design.nodes[id].control_and_channel()?;
         let far = [(a.net, b.net), (b.net, a.net)].into_iter().find(|&(own, far)| own == near && far != near)?.1;
-        node.role.is_transistor().then_some(Valve { id, control: control.net, near, far })
+        Some(Valve { id, control: control.net, near, far })
     }
 
     fn valves_on(&self, net: NetId) -> impl Iterator<Item = Valve> {

@@ -21,13 +21,13 @@ const LARGEST: (Nm, Nm) = (Nm::from_mm(240.0), Nm::from_mm(170.0));
 const WIRED: Cost = 150;
 /// While a cluster's dearest part costs more than this, it is drawn again in another order.
 const CONTENT: Cost = 40;
-/// A cluster of more parts than this is drawn only once.
-const REDRAWN: usize = 30;
-
+/// The work that may go into drawing a cluster again is this, divided by the circuit's size in units, but no less
+/// than `LEAST_PATIENCE`. A part counts 1, or `STRUGGLE` if it was dear or found no place.
+const PATIENCE: usize = 4000;
+const LEAST_PATIENCE: usize = 12;
+const STRUGGLE: usize = 5;
 /// Two pins of one large chip are joined only by a wire as short as this.
 const SHORT: Cost = 64;
-/// In a circuit of more units than this, only the first two orders are tried.
-const HURRIED: usize = 300;
 
 /// Every node in exactly one cluster.
 pub fn clusters(design: &Design) -> Vec<Canvas> {
@@ -35,9 +35,7 @@ pub fn clusters(design: &Design) -> Vec<Canvas> {
     let (figures, mut clusters) = (Figures::find(design), Vec::new());
     for seed in (0..design.nodes.len()).sorted_by_cached_key(|&id| pick::precedence(design, &figures, id)) {
         if !placed[seed] {
-            let drawn =
-                |defers_names| loosen::finish(design, best_cluster(design, &figures, seed, &placed, defers_names));
-            let canvas = drawn(true).or_else(|| drawn(false)).expect("a cluster with all its tags needs no room");
+            let canvas = best_cluster(design, &figures, seed, &placed);
             canvas.nodes().for_each(|id| placed[id] = true);
             clusters.push(canvas);
         }
@@ -46,37 +44,33 @@ pub fn clusters(design: &Design) -> Vec<Canvas> {
 }
 
 /// Each choice is made without knowing what comes after it, so a few orders are tried and the best is kept.
-fn best_cluster(design: &Design, figures: &Figures, seed: NodeId, placed: &[bool], defers_names: bool) -> Canvas {
-    let flips =
-        matches!(design.nodes[seed].role, Role::OpAmp | Role::Comparator) && design.nodes[seed].ports.len() == 3;
-    let orders = [(false, false), (true, true), (false, true), (true, false)];
-    let mut best: Option<(Cost, Cost, Canvas)> = None;
-    for (reversed, bridges_last) in orders.into_iter().take(if design.nodes.len() > HURRIED { 2 } else { 4 }) {
-        let mut picker = Picker {
-            design,
-            figures,
-            seed,
-            order: Order { reversed, bridges_last },
-            placed: placed.to_vec(),
-            failed: BTreeSet::new(),
-        };
+fn best_cluster(design: &Design, figures: &Figures, seed: NodeId, placed: &[bool]) -> Canvas {
+    let node = &design.nodes[seed];
+    let flips = matches!(node.role, Role::OpAmp | Role::Comparator) && node.ports.len() == 3;
+    let grown = |order: Order, defers_names: bool| {
+        let mut picker = Picker { design, figures, seed, order, placed: placed.to_vec(), failed: BTreeSet::new() };
         picker.placed[seed] = true;
-        let pose = if flips && reversed { Pose::turned(0, Mirror::X) } else { first_pose(&picker) };
+        let pose = if flips && order.reversed { Pose::turned(0, Mirror::X) } else { first_pose(&picker) };
         let canvas = figures.with(seed).first().cloned().unwrap_or_else(|| place::start(design, seed, pose));
         canvas.nodes().for_each(|id| picker.placed[id] = true);
-        let mut grower = Grower { canvas: Canvas { defers_names, ..canvas }, picker, cost: 0, dearest: 0 };
+        let mut grower = Grower { canvas: Canvas { defers_names, ..canvas }, picker, cost: 0, dearest: 0, work: 0 };
         grower.grow();
-        let cost = grower.total();
-        if best.as_ref().is_none_or(|(best, ..)| cost < *best) {
-            best = Some((cost, grower.dearest, grower.canvas));
-        }
-        if best.as_ref().is_some_and(|(_, dearest, canvas)| {
-            *dearest <= CONTENT || !(2 + usize::from(!flips)..=REDRAWN).contains(&canvas.placed.len())
-        }) {
+        grower
+    };
+    let orders = [(false, false), (true, true), (false, true), (true, false)];
+    let [first, others @ ..] = orders.map(|(reversed, bridges_last)| Order { reversed, bridges_last });
+    let mut best = grown(first, true);
+    let again = (PATIENCE / design.nodes.len()).max(LEAST_PATIENCE) / best.work.max(1);
+    for order in others.into_iter().take(again) {
+        if best.dearest <= CONTENT || best.canvas.placed.len() < 2 + usize::from(!flips) {
             break;
         }
+        best = std::cmp::min_by_key(best, grown(order, true), Grower::total);
     }
-    best.map(|(.., canvas)| canvas).unwrap_or_default()
+    loosen::finish(design, best.canvas).unwrap_or_else(|| {
+        // Some label found no room, so each is given its room from the start.
+        grown(best.picker.order, false).canvas
+    })
 }
 
 fn first_pose(picker: &Picker) -> Pose {
@@ -113,6 +107,7 @@ struct Grower<'a> {
     /// Of the parts and wires so far, and of the dearest among them.
     cost: Cost,
     dearest: Cost,
+    work: usize,
 }
 
 impl Grower<'_> {
@@ -189,19 +184,21 @@ impl Grower<'_> {
     }
 
     fn attach(&mut self, island: IslandId, next: Candidate) -> bool {
-        let bounds = self.canvas.bounds();
+        let (design, bounds) = (self.picker.design, self.canvas.bounds());
+        let node = &design.nodes[next.node];
         let full = self.canvas.placed.len() > 16 && (bounds.width() > LARGEST.0 || bounds.height() > LARGEST.1);
         let budget = match next.turn {
             Turn::Active | Turn::Connector if full => return false,
             _ if self.canvas.islands[island].reach == Reach::Decoupling => 64,
             Turn::Bridge | Turn::Loop => 280,
             Turn::Active => 190,
+            Turn::Connector | Turn::Last if node.is_plug() && node.ports.len() > 3 => 90,
             Turn::Connector => 130,
-            Turn::Last if self.picker.design.nodes[next.node].is_plug() => 130,
+            Turn::Last if node.is_plug() => 130,
             Turn::Shunt | Turn::String | Turn::Series | Turn::Last => 160,
         };
         let lanes = self.picker.lanes(&self.canvas, Some((island, next)));
-        let (design, Candidate { node, port, .. }) = (self.picker.design, next);
+        let Candidate { node, port, .. } = next;
         let grown = match self.picker.figures.with(node) {
             [] => Attempt { design, lanes: &lanes, node, port, island, budget }.run(&self.canvas),
             facings => facings.iter().fold(None, |best: Option<(Cost, Canvas)>, figure| {
@@ -209,6 +206,7 @@ impl Grower<'_> {
                 compose::graft(design, &self.canvas, island, figure, &lanes, limit).or(best)
             }),
         };
+        self.work += if grown.as_ref().is_some_and(|(cost, _)| *cost <= CONTENT) { 1 } else { STRUGGLE };
         let Some((cost, grown)) = grown else { return false };
         (self.canvas, self.cost, self.dearest) = (grown, self.cost + cost, self.dearest.max(cost));
         self.canvas.nodes().for_each(|id| self.picker.placed[id] = true);

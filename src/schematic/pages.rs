@@ -66,7 +66,10 @@ pub fn paginate(blocks: &[Block]) -> Vec<Page> {
     let (mut pages, mut start) = (Vec::new(), 0);
     while start < blocks.len() {
         let alone = binder.frames[start].iter().map(|frame| Paper::holding(frame.size));
-        let largest = alone.min_by_key(|paper| paper.size.x).filter(|paper| *paper != PAPERS[0]).unwrap_or(PAPERS[1]);
+        let largest = alone
+            .min_by_key(|paper| (!PAPERS.contains(paper), frame::sprawl(paper.size)))
+            .filter(|paper| *paper != PAPERS[0])
+            .unwrap_or(PAPERS[1]);
         let fitting = (start + 2..=blocks.len()).take_while(|&end| binder.page(largest, start..end).is_some());
         let mut end = fitting.last().unwrap_or(start + 1);
         // A subcircuit that the page would cut through starts the next one.

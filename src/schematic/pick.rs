@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::apart;
 use super::canvas::{Canvas, End, IslandId, Reach};
 use super::convention::{carries_power, passes, string_ends};
 use super::design::{Class, Design, NetId, Node, NodeId, Port};
@@ -18,6 +19,9 @@ use crate::geometry::Nm;
 pub const ROW: usize = 10;
 /// A chip with more decoupling capacitors than this on a rail has them in a row of their own.
 const AT_THE_PIN: usize = 2;
+
+/// How far the row in front of a waiting pin is held free.
+const LANE: Nm = cells(40);
 
 /// What is wired to an island first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -237,15 +241,16 @@ impl Picker<'_> {
     }
 
     /// The ends from `first` on, the most urgent last. The power path is drawn first, and an amplifier's output
-    /// after its input but before its feedback. What hangs down is drawn from the bottom up and what rises from the top down, so that each passes
+    /// after its input but before feedback that comes from a later stage. What hangs down is drawn from the bottom up and what rises from the top down, so that each passes
     /// outside the one before.
     pub fn by_urgency(&self, canvas: &Canvas, first: usize) -> Vec<usize> {
         let design = self.design;
         let drives = |end: &End| end.kind == PinKind::Output && design.nodes[end.node].class == Class::Minor;
         let takes_feedback = |end: &End| {
-            let node = &design.nodes[end.node];
+            let (node, net) = (&design.nodes[end.node], canvas.islands[end.island].net);
             node.role == Role::OpAmp
-                && node.port_named("-").is_some_and(|port| port.net == canvas.islands[end.island].net)
+                && node.port_named("-").is_some_and(|port| port.net == net)
+                && apart::stages(design, node, net).iter().any(|&id| !self.placed[id] && !design.nodes[id].is_plug())
         };
         let urgency = |&index: &usize| {
             let (end, reach) = (canvas.ends[index], canvas.islands[canvas.ends[index].island].reach);
@@ -293,9 +298,15 @@ impl Picker<'_> {
                 0
             }
         };
-        let lane =
-            |end: &End| (canvas.islands[end.island].net, end.out.strip(end.at, Nm(0), cells(40), Nm::from_mm(0.4)));
+        // A row ends where a part already stands in it.
+        let lane = |end: &End| {
+            let strip = |length| end.out.strip(end.at, Nm(0), length, Nm::from_mm(0.4));
+            let ahead =
+                canvas.ends.iter().filter(|other| other.out == end.out.opposite() && other.island == end.island);
+            let taken = ahead.filter(|other| strip(LANE).contains(other.pin)).map(|other| other.pin.distance(end.at));
+            (canvas.islands[end.island].net, strip(taken.min().unwrap_or(LANE)))
+        };
         // A row counts once for each part that needs it.
-        Lanes(canvas.ends.iter().flat_map(|end| std::iter::repeat_n(lane(end), waiting(end))).collect())
+        Lanes(canvas.ends.iter().flat_map(|end| (0..waiting(end)).map(|_| lane(end))).collect())
     }
 }

@@ -145,8 +145,14 @@ impl<'a> Search<'a> {
         let (along, near) = if upright { (DOWN, NEAR_DOWN) } else { (ACROSS, NEAR_ACROSS) };
         let crosses = mark & (ACROSS | DOWN) != 0;
         let arrives = mark & GOAL != 0 && !crosses;
-        let known = self.left[state] as Cost;
-        if !arrives && mark & (BLOCKED | along) != 0 || self.budget - cost <= known {
+        if !arrives && mark & (BLOCKED | along) != 0 {
+            return;
+        }
+        // A way that is no cheaper than turning here from another is of no use.
+        let (own, turned) = (self.left[state] as Cost, [self.left[state ^ 1], self.left[state ^ 3]]);
+        let turned = if turned[0] > turned[1] { turned[0] } else { turned[1] } as Cost - BEND;
+        let known = if turned > own && mark & (GOAL | ACROSS | DOWN) == 0 { turned } else { own };
+        if self.budget - cost <= known {
             return;
         }
         let spreads = matches!(*self.goals, []);

@@ -100,6 +100,7 @@ async fn the_video_demo_is_redrawn_on_sub_sheets() {
         drawing.links.values().any(|link| link.sheet_name.contains(" and ")),
         "a sheet is named after all it shows"
     );
+    assert!(drawing.files.iter().all(|(path, _)| !drawing.files.text(path).unwrap().contains("(paper \"User\"")));
     for link in drawing.links.values() {
         let [_, sheet, symbol] = link.path.split('/').collect::<Vec<_>>()[..] else { panic!("{}", link.path) };
         assert!(
