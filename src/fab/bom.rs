@@ -28,6 +28,9 @@ const NOTHING_TO_BUY: [&str; 9] = [
     "Tag-Connect",
 ];
 
+/// Titles of a part number that do not say whose it is.
+pub(super) const VAGUE_TITLES: [&str; 4] = ["pn", "partnumber", "partno", "ordercode"];
+
 /// Each is empty where there is none.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Codes {
@@ -40,15 +43,14 @@ pub struct Codes {
 
 impl Codes {
     /// The code that a field or column of this title holds, however it is spelt.
-    pub(super) fn titled(&mut self, title: &str) -> Option<&mut String> {
+    fn titled(&mut self, title: &str) -> Option<&mut String> {
         let title = letters(title);
         let numbered = |rest: &str| ["", "pn", "no", "part", "partno", "partnum", "partnumber", "code"].contains(&rest);
         let after = |names: &[&str]| names.iter().any(|name| title.strip_prefix(name).is_some_and(numbered));
         let makers = ["manufacturer", "mfr", "mfg", "manf", "maker"];
         match &*title {
             _ if makers.contains(&&*title) || title == "manufacturername" => Some(&mut self.manufacturer),
-            "mpn" | "pn" | "partnumber" | "partno" | "ordercode" => Some(&mut self.mpn),
-            _ if after(&makers) => Some(&mut self.mpn),
+            _ if title == "mpn" || VAGUE_TITLES.contains(&&*title) || after(&makers) => Some(&mut self.mpn),
             _ if after(&["lcsc", "jlc", "jlcpcb"]) => Some(&mut self.lcsc),
             _ if after(&["digikey", "dk"]) => Some(&mut self.digikey),
             _ if after(&["mouser"]) => Some(&mut self.mouser),
@@ -58,7 +60,8 @@ impl Codes {
 
     /// Sets the code under `title`, unless `text` only stands for a blank.
     pub(super) fn set(&mut self, title: &str, text: &str) {
-        if let Some(code) = self.titled(title).filter(|_| !["", "na", "tbd", "none"].contains(&&*letters(text))) {
+        let is_blank = ["", "0", "na", "tbd", "none", "dnp", "dnf"].contains(&&*letters(text));
+        if let Some(code) = self.titled(title).filter(|_| !is_blank) {
             *code = text.trim().to_owned();
         }
     }
@@ -70,8 +73,12 @@ impl Codes {
         codes
     }
 
+    pub(super) fn numbers(&self) -> [&String; 4] {
+        [&self.mpn, &self.lcsc, &self.digikey, &self.mouser]
+    }
+
     pub fn is_empty(&self) -> bool {
-        [&self.mpn, &self.lcsc, &self.digikey, &self.mouser].iter().all(|code| code.is_empty())
+        self.numbers().iter().all(|code| code.is_empty())
     }
 }
 
@@ -150,10 +157,9 @@ impl Bom {
     pub fn new(analysis: &Analysis, list: &PartsList) -> Result<Self> {
         let mut lines = Vec::new();
         for part in analysis.circuit.parts.iter().filter(|part| is_bought(part) && !part.dnp) {
-            let (codes, provenance) = match list.codes_for(part)? {
-                Some(codes) => (codes.clone(), Provenance::PartsList),
-                None => Self::codes_for(analysis, part),
-            };
+            let own = Self::codes_for(analysis, part);
+            let (codes, provenance) =
+                list.codes_for(part, &own.0)?.map_or(own, |codes| (codes.clone(), Provenance::PartsList));
             let (value, footprint) = (part.value.clone(), footprint_name(part).to_owned());
             lines.push(Line {
                 references: vec![part.reference.clone()],

@@ -5,6 +5,7 @@ mod numbering;
 mod package;
 mod parts_list;
 mod placement;
+mod spreadsheet;
 mod supplier;
 mod written;
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Codes;
 use super::bom::{footprint_name, letters};
+use super::spreadsheet::{self, Row};
 use crate::circuit::quantity::{Farads, Henries, Ohms, Volts, Watts, tolerance};
 use crate::circuit::{Circuit, Finding, Part, Role};
 use crate::{Error, Result, files};
@@ -15,33 +16,11 @@ use crate::{Error, Result, files};
 /// Beside the brief or the script, or in the project's folder.
 pub const FILE_NAME: &str = "parts.csv";
 const MAX_BYTES: u64 = 4 << 20;
-/// How far down a title may push the header.
-const MAX_TITLE_ROWS: usize = 20;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PartsList {
     file: String,
     rows: Vec<Row>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-struct Row {
-    line: u32,
-    references: Vec<String>,
-    value: String,
-    footprint: String,
-    codes: Codes,
-}
-
-const REFERENCE: [&str; 7] = ["reference", "references", "ref", "refs", "refdes", "designator", "designators"];
-const VALUE: [&str; 3] = ["value", "val", "comment"];
-const FOOTPRINT: [&str; 3] = ["footprint", "package", "case"];
-
-fn is_header(record: &csv::StringRecord) -> bool {
-    let mut codes = Codes::default();
-    record.iter().for_each(|title| codes.set(title, "x"));
-    let is_key = |title: &str| REFERENCE.contains(&&*letters(title)) || VALUE.contains(&&*letters(title));
-    !codes.is_empty() && (record.iter().any(is_key) || !codes.mpn.is_empty() && record.len() > 1)
 }
 
 impl PartsList {
@@ -57,56 +36,15 @@ impl PartsList {
 
     /// `path` is only for messages.
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
-        let records = |separator: u8| {
-            let mut builder = csv::ReaderBuilder::new();
-            builder.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(separator);
-            builder.from_reader(text.as_bytes()).into_records()
-        };
-        let with_header = |separator: u8| {
-            let mut records = records(separator);
-            let header = records.by_ref().take(MAX_TITLE_ROWS).flatten().find(is_header)?;
-            Some((header, records))
-        };
-        let (header, records) = b",;\t|".iter().copied().find_map(with_header).ok_or_else(|| {
-            Error::reading(
-                path,
-                "it has no header with a Reference or Value column and an MPN, LCSC, DigiKey or Mouser column",
-            )
-        })?;
-        let mut rows = Vec::new();
-        for record in records {
-            let record = record.map_err(|cause| Error::reading(path, cause))?;
-            let start = record.position().map_or(0, |position| position.byte() as usize);
-            let skipped = text[start..].bytes().take_while(|byte| *byte == b'\n').count() as u64;
-            let line = (record.position().map_or(0, csv::Position::line) + skipped) as u32;
-            if record.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
-                let cause = format!(
-                    "line {line} has more cells than the header; put a cell that holds the separator in quotes"
-                );
-                return Err(Error::reading(path, cause));
-            }
-            let cell = |titles: &[&str]| {
-                let column = titles.iter().find_map(|wanted| header.iter().position(|title| letters(title) == *wanted));
-                column.and_then(|column| record.get(column)).unwrap_or_default().trim_start_matches('\'').to_owned()
-            };
-            let mut row = Row {
-                line,
-                references: references(&cell(&REFERENCE)),
-                value: cell(&VALUE),
-                footprint: cell(&FOOTPRINT),
-                codes: Codes::default(),
-            };
-            header.iter().zip(&record).for_each(|(title, text)| row.codes.set(title, text));
-            row.codes.lcsc.make_ascii_uppercase();
-            rows.extend((!row.codes.is_empty() && !is_header(&record)).then_some(row));
-        }
+        let rows = spreadsheet::rows(text).map_err(|cause| Error::reading(path, cause))?;
         Ok(Self { file: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), rows })
     }
 
-    /// The codes of the row that fits `part` most closely: by reference, else by value and footprint, else by part number.
-    pub(super) fn codes_for(&self, part: &Part) -> Result<Option<&Codes>> {
-        let (role, own) = (part.role(), Codes::of(part));
-        let fits = self.rows.iter().filter_map(|row| Some((row.closeness(part, role, &own)?, row)));
+    /// The codes of the row that fits `part` most closely: by reference, else by part number, else by value and
+    /// footprint. `own` are the codes that it has without the list.
+    pub(super) fn codes_for(&self, part: &Part, own: &Codes) -> Result<Option<&Codes>> {
+        let role = part.role();
+        let fits = self.rows.iter().filter_map(|row| Some((row.closeness(part, role, own)?, row)));
         let closest = fits.max_set_by_key(|(closeness, _)| *closeness);
         match closest.iter().map(|(_, row)| row).unique_by(|row| &row.codes).collect::<Vec<_>>()[..] {
             [] => Ok(None),
@@ -118,7 +56,7 @@ impl PartsList {
         }
     }
 
-    /// A warning for each row that names a part by reference and no longer describes it.
+    /// A warning for each row that seems meant for a part and cannot be used for it.
     pub fn stale_rows(&self, circuit: &Circuit) -> Vec<Finding> {
         let named = self.rows.iter().flat_map(|row| row.references.iter().map(move |reference| (row, reference)));
         let stale = |(row, reference): (&Row, &String)| {
@@ -133,37 +71,37 @@ impl PartsList {
             };
             Some(Finding::warning("parts-list-stale", message).refs([reference]).file(&self.file).line(row.line))
         };
-        named.filter_map(stale).collect()
+        let vague = |row: &Row| {
+            let is_meant = |part: &&Part| {
+                let role = part.role();
+                is_passive(role) && row.describes(part, role) && row.closeness(part, role, &Codes::of(part)).is_none()
+            };
+            let references = circuit.parts.iter().filter(is_meant).map(|part| &part.reference).collect_vec();
+            let message = format!("{} alone does not say which size of part this row's order code is for", row.value);
+            let finding = Finding::warning("parts-list-vague", message).file(&self.file).line(row.line);
+            (!references.is_empty()).then(|| finding.refs(references).fix("Give the row a footprint, such as 0603."))
+        };
+        let by_value_alone =
+            |row: &&Row| row.references.is_empty() && row.footprint.is_empty() && !row.value.is_empty();
+        named.filter_map(stale).chain(self.rows.iter().filter(by_value_alone).filter_map(vague)).collect()
     }
 }
 
-/// `R1, R4-R6` is four references.
-fn references(cell: &str) -> Vec<String> {
-    let numbered = |reference: &str| {
-        let prefix = reference.trim_end_matches(|letter: char| letter.is_ascii_digit());
-        Some((prefix.to_owned(), reference[prefix.len()..].parse::<u16>().ok()?))
-    };
-    let expand = |word: &str| match word.split_once(['-', '–']).and_then(|(from, to)| numbered(from).zip(numbered(to)))
-    {
-        Some(((prefix, from), (other, to)))
-            if (other.is_empty() || other == prefix) && (from..from.saturating_add(500)).contains(&to) =>
-        {
-            (from..=to).map(|number| format!("{prefix}{number}")).collect()
-        }
-        _ => vec![word.to_owned()],
-    };
-    cell.to_uppercase().split([',', ';', ' ', '\n']).filter(|word| !word.is_empty()).flat_map(expand).collect()
+fn is_passive(role: Role) -> bool {
+    matches!(role, Role::Resistor | Role::Inductor) || role.is_capacitor()
 }
 
 impl Row {
     fn closeness(&self, part: &Part, role: Role, own: &Codes) -> Option<u8> {
         let same = |mpn: &str| !self.codes.mpn.is_empty() && self.codes.mpn.eq_ignore_ascii_case(mpn);
-        let is_passive = matches!(role, Role::Resistor | Role::Inductor) || role.is_capacitor();
         let closeness = match () {
             () if self.references.contains(&part.reference.to_uppercase()) => 5,
             () if same(&own.mpn) || same(&part.value) => 4,
             // A passive's value alone does not say that it fits the pads.
-            () if !self.references.is_empty() || self.value.is_empty() || is_passive && self.footprint.is_empty() => {
+            () if !self.references.is_empty()
+                || self.value.is_empty()
+                || is_passive(role) && self.footprint.is_empty() =>
+            {
                 return None;
             }
             () => 1 + u8::from(!self.footprint.is_empty()) + u8::from(letters(&self.value) == letters(&part.value)),

@@ -77,10 +77,14 @@ fn a_parts_list_wins_however_it_was_saved() {
         "\u{feff}Our parts;;\r\n;;\r\nCOMMENT;package;LCSC Part #\r\n0,1 µF 100V;603;c14663\r\n\r\n4,7 kΩ;603; C23162 \r\n",
         "sep=;\nvalue;footprint;JLCPCB Part#\n100n;C_0603_1608Metric;C14663\n4700;Resistor_SMD:R_0603_1608Metric;C23162",
         "Designator\tMPN\tLCSC\nc1\tX\tC14663\nR1, R7-R9\tY\tC23162\nR2\tN/A\t-\n",
+        "Value,Footprint,LCSC\n100nF,=\"0603\",'C14663\n4.7k,'0603,C23162\n",
+        "Ref,LCSC\nC1,C14663\nR0 - R1,C23162\nR2,0\n",
+        "MPN,LCSC\nCC0603KRX7R9BB104,C14663\nRC0603FR-074K7L,C23162\n",
     ] {
         assert_eq!(lcsc(list), ["C14663", "C23162", ""], "{list}");
     }
     assert_eq!(bom(board(), "Ref,MPN\nR1,OURS\n").unwrap().lines[1].provenance, Provenance::PartsList);
+    assert_eq!(bom(board(), "Ref,MPN,Part Number\nR1,MAKERS,STOCK-7\n").unwrap().lines[1].codes.mpn, "MAKERS");
 }
 
 #[test]
@@ -92,7 +96,15 @@ fn a_row_that_does_not_fit_is_not_used() {
         .unwrap()
         .stale_rows(&Circuit { parts: board(), ..Circuit::default() });
     assert_eq!((findings[0].identity(), findings[0].line), ("parts-list-stale:R1".into(), Some(2)));
+    let vague = PartsList::parse("Value,LCSC\n4k7,C2\n47k,C3\n", "parts.csv".as_ref()).unwrap();
+    let findings = vague.stale_rows(&Circuit { parts: board(), ..Circuit::default() });
+    assert_eq!(findings.iter().map(|finding| finding.identity()).collect::<Vec<_>>(), ["parts-list-vague:R1,R2"]);
     for (list, cause) in [
+        ("Ref;MPN\nR1;8,85012E+11\n", "line 2 has 8,85012E+11 for an order code"),
+        ("Ref,MPN\nR1,#REF!\n", "line 2 has #REF!"),
+        ("Ref,LCSC\nR1,23162\n", "line 2 has 23162 for an LCSC number"),
+        ("Ref,LCSC\n\"R1,C23162\nC1,C14663\n", "line 2 opens a quote"),
+        ("Ref,LCSC,Note\nR1,C23162,\"cheap\nC1,C14663,ok\n", "line 2 opens a quote"),
         ("Value,Footprint,LCSC\n4k7,0603,C1\n\n4k7,0603,C2\n", "lines 2 and 4 give R1"),
         ("Value,Footprint,LCSC\n4,7k,0603,C1\n", "line 2 has more cells"),
         ("4k7,0603,C1\n", "no header"),
