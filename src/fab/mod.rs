@@ -10,7 +10,7 @@ mod supplier;
 mod written;
 
 pub use bom::{Bom, Codes, Line, Provenance, is_bought, mark_codes_unverified};
-pub use package::{Package, package};
+pub use package::{Package, package, picture_path};
 pub use parts_list::{FILE_NAME as PARTS_LIST, PartsList};
 pub use supplier::{Order, Supplier};
 pub(crate) use supplier::{inert, to_csv};

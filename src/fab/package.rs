@@ -79,10 +79,15 @@ pub async fn package(
     files.insert(format!("fab/{name}-bom.csv"), bom.to_csv(Supplier::Jlcpcb, None));
     files.insert(format!("fab/{name}-positions.csv"), positions);
     files.insert(format!("fab/{name}-schematic.pdf"), schematic);
-    files.insert(format!("fab/{name}-front.svg"), front);
-    files.insert(format!("fab/{name}-back.svg"), back);
+    files.insert(picture_path(name, Side::Front), front);
+    files.insert(picture_path(name, Side::Back), back);
     files.insert(format!("fab/{name}-notes.txt"), notes(name, &board, &findings));
     Ok(Package { files: with_hashes(files, &format!("{name}-package")), findings })
+}
+
+/// Where the package has its picture of one side of the board.
+pub fn picture_path(name: &str, side: Side) -> String {
+    format!("fab/{name}-{}.svg", if side == Side::Front { "front" } else { "back" })
 }
 
 fn standard_name(layer: Layers) -> String {

@@ -5,10 +5,10 @@ use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::Result;
 use crate::files::{self, Files};
 use crate::kicad::cli::{self, Side};
 use crate::session::Session;
+use crate::{Result, fab};
 
 const KEPT: &str = "pictures.json";
 
@@ -56,14 +56,14 @@ pub async fn of(session: &Session, published: &Files, name: &str, may_draw: bool
         return missing;
     }
     session.services.progress.detail("drawing the report's pictures");
-    let pictures = Pictures { key, ..draw(session, &project, name).await.unwrap_or(missing) };
+    let pictures = Pictures { key, ..draw(session, &project, published, name).await.unwrap_or(missing) };
     if !pictures.incomplete {
         let _ = files::write_atomic(&path, json!(pictures).to_string().as_bytes());
     }
     pictures
 }
 
-async fn draw(session: &Session, project: &Files, name: &str) -> Result<Pictures> {
+async fn draw(session: &Session, project: &Files, published: &Files, name: &str) -> Result<Pictures> {
     let sandbox = session.sandbox().await?;
     let (root, board) = (format!("{name}.kicad_sch"), format!("{name}.kicad_pcb"));
     let sheets = async {
@@ -72,6 +72,9 @@ async fn draw(session: &Session, project: &Files, name: &str) -> Result<Pictures
     };
     let side = async |title: &str, side: Side| {
         project.get(&board)?;
+        if let Some(svg) = published.get(&fab::picture_path(name, side)) {
+            return Some(Ok(Picture::new(title, svg)));
+        }
         Some(cli::board_svg(sandbox, project, &board, side).await.map(|svg| Picture::new(title, svg)))
     };
     let (sheets, front, back) = tokio::join!(sheets, side("Front", Side::Front), side("Back", Side::Back));
