@@ -10,6 +10,7 @@ pub mod catalog;
 pub mod change;
 pub mod circuit;
 pub mod cli;
+mod cpu;
 pub mod documents;
 mod error;
 mod exit;

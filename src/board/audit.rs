@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::piece::{Design, Piece};
 use super::place::plane::Area;
-use super::scene::kept_apart;
 use super::ties::Wiring;
+use super::wishes::kept_apart;
 use super::{Figures, holes, nets};
 use crate::circuit::{Finding, Role};
 use crate::geometry::Nm;

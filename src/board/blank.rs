@@ -4,18 +4,17 @@ use itertools::Itertools;
 
 use super::Edge;
 use super::mouth::loose_ends;
-use super::nets::{Duty, Nets};
-use super::place::plane::{Area, Mm2};
+use super::nets::Nets;
+use super::place::plane::Mm2;
+use super::pours::Pours;
 use super::profile::Profile;
 use super::stamp::{VERSION, tidy, uuid};
 use crate::geometry::{Nm, Point, Rect};
-use crate::kicad::board::{Footprint, Layers, Pad};
+use crate::kicad::board::Footprint;
 use crate::kicad::sexpr::Quoted;
 
 const CORNER_RADIUS: Nm = Nm::from_mm(1.5);
 const THICKNESS: Nm = Nm::from_mm(1.6);
-/// In square millimetres; a SOT-223's tab has 7.6.
-const LEAST_TAB: f32 = 5.0;
 const OUNCE: f64 = 0.035;
 const OTHER_LAYERS: &str = r#"(9 "F.Adhes" user "F.Adhesive") (11 "B.Adhes" user "B.Adhesive") (13 "F.Paste" user)
     (15 "B.Paste" user) (5 "F.SilkS" user "F.Silkscreen") (7 "B.SilkS" user "B.Silkscreen") (1 "F.Mask" user) (3 "B.Mask" user)
@@ -42,13 +41,8 @@ pub fn corner(size: Mm2) -> Mm2 {
     Mm2 { x: (148.0 - size.x / 2.0).max(20.0), y: (95.0 - size.y / 2.0).max(20.0) }.snapped(5.0)
 }
 
-fn xy(head: &str, point: Point) -> String {
+pub fn xy(head: &str, point: Point) -> String {
     format!("({head} {} {})", point.x, point.y)
-}
-
-fn polygon(Rect { min, max }: Rect) -> String {
-    let corners = [min, Point::new(max.x, min.y), max, Point::new(min.x, max.y)];
-    format!("(polygon (pts {}))", corners.map(|corner| xy("xy", corner)).join(" "))
 }
 
 impl Blank<'_> {
@@ -72,7 +66,9 @@ impl Blank<'_> {
             xy("grid_origin", origin),
             footprints.join(" "),
             self.outline(lands),
-            self.pours(lands).join(" "),
+            Pours { bounds: self.bounds, four_layers: self.layers == 4, profile: self.profile, nets: self.nets, lands }
+                .zones()
+                .join(" "),
         )) + "\n"
     }
 
@@ -139,91 +135,5 @@ impl Blank<'_> {
             format!("({figure} (stroke (width 0.05) (type solid)) (layer \"Edge.Cuts\") {})", outline_id(index))
         };
         figures.into_iter().enumerate().map(drawn).join(" ")
-    }
-
-    /// The main ground on the outer layers, and on four layers as a plane, with the main rail as another.
-    /// A further ground that has a part of the board to itself is poured there.
-    pub fn pours(&self, lands: &[Footprint]) -> Vec<String> {
-        let by_size = |duty| {
-            let all = self.nets.iter().filter(move |(_, net)| net.duty == duty && net.pins > 1);
-            all.sorted_by_key(|(_, net)| usize::MAX - net.pins).map(|(name, _)| name.as_str())
-        };
-        let pads = |net: &str| {
-            lands
-                .iter()
-                .flat_map(|land| &land.pads)
-                .filter(|pad| pad.net == net)
-                .map(|pad| Area::from(pad.bounds()))
-                .collect_vec()
-        };
-        let inner: &[&str] = if self.layers == 4 { &["In1.Cu"] } else { &[] };
-        let (mut grounds, mut zones) = (by_size(Duty::Ground), Vec::new());
-        let Some(main) = grounds.next() else { return zones };
-        let mut claimed = pads(main);
-        let mut areas = vec![(main, self.bounds)];
-        for ground in grounds {
-            if let Some(own) = Area::around(pads(ground))
-                .map(|own| own.grown(1.0))
-                .filter(|own| claimed.iter().all(|other| !own.meets(other)))
-            {
-                areas.push((ground, own.rect()));
-                claimed.push(own);
-            }
-        }
-        for (priority, &(net, area)) in areas.iter().enumerate() {
-            zones
-                .extend(["F.Cu", "B.Cu"].iter().chain(inner).map(|layer| self.zone(net, layer, area, priority, false)));
-        }
-        // Heat leaves a power package by its tab, which thermal spokes would choke.
-        for land in lands.iter().filter(|land| land.id.starts_with("Package_TO_SOT_SMD:")) {
-            let is_tab = |pad: &&Pad| {
-                pad.net == main && pad.layers != Layers::NONE && Area::from(pad.bounds()).surface() > LEAST_TAB
-            };
-            for tab in land.pads.iter().filter(is_tab) {
-                let (layer, priority) = (if land.back { "B.Cu" } else { "F.Cu" }, areas.len() + zones.len());
-                zones.push(self.zone(main, layer, tab.bounds().grown(Nm::from_mm(0.6)), priority, true));
-            }
-        }
-        // So it does by the vias in an exposed pad, which also stand too close together for spokes.
-        for land in lands {
-            let is_exposed = |via: &&Pad| land.pads.iter().any(|pad| pad.number == via.number && pad.hole.is_none());
-            let vias = land.pads.iter().filter(|pad| pad.net == main && pad.hole.is_some()).filter(is_exposed);
-            if let Some(field) = vias.map(Pad::bounds).reduce(Rect::union) {
-                let priority = areas.len() + zones.len();
-                let solid = |layer: &&str| self.zone(main, layer, field.grown(Nm::from_mm(0.6)), priority, true);
-                zones.extend(["F.Cu", "B.Cu"].iter().chain(inner).map(solid));
-            }
-        }
-        // A footprint's own clearance overrules the net class's, and would let the pour come up to an insulated pad.
-        for pad in lands.iter().flat_map(|land| &land.pads).filter(|pad| pad.net != main) {
-            let wanted = self.nets.get(&pad.net).map(|net| net.insulation);
-            if let Some((_, gap)) = pad.clearance.zip(wanted).filter(|(own, wanted)| own < wanted) {
-                zones.push(format!(
-                    "(zone (layers \"F.Cu\" \"B.Cu\") {} (name \"Insulation\") (hatch edge 0.5) (connect_pads (clearance 0)) (min_thickness 0.25)
-                    (keepout (tracks allowed) (vias allowed) (pads allowed) (copperpour not_allowed) (footprints allowed)) {})",
-                    uuid(&["insulation", &pad.uuid]),
-                    polygon(pad.bounds().grown(gap)),
-                ));
-            }
-        }
-        if self.layers == 4 {
-            zones.push(self.zone(by_size(Duty::Rail).next().unwrap_or(main), "In2.Cu", self.bounds, 0, false));
-        }
-        zones
-    }
-
-    fn zone(&self, net: &str, layer: &str, area: Rect, priority: usize, solid: bool) -> String {
-        let joint = if solid { "yes" } else { "" };
-        let polygon = polygon(area);
-        let (gap, narrowest) =
-            (self.profile.clearance.max(Nm::from_mm(0.2)), self.profile.min_track.max(Nm::from_mm(0.2)));
-        let heavy = self.nets.values().any(|net| net.amps > 1.5);
-        let spoke = Nm::from_mm(if heavy { 0.6 } else { 0.3 }).max(narrowest);
-        format!(
-            "(zone (net {0}) (layer \"{layer}\") {1} (name {0}) (hatch edge 0.5) (priority {priority}) (connect_pads {joint} (clearance {gap})) (min_thickness {narrowest})
-            (fill yes (thermal_gap {gap}) (thermal_bridge_width {spoke}) (island_removal_mode 0)) {polygon})",
-            Quoted(net),
-            uuid(&["zone", net, layer, &priority.to_string()]),
-        )
     }
 }

@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use super::Edge;
 use super::legend::Legend;
 use super::mouth::{self, Mouth};
 use super::piece::Piece;
 use super::place::plane::{Area, Mm2};
 use super::place::problem::{Anchor, Body, Pad, Sides};
 use super::profile::Profile;
+use super::{Edge, pours};
 use crate::circuit::Role;
 use crate::kicad::board::Layers;
 
@@ -106,6 +106,10 @@ pub fn shape(
         let (wide, near) = if fine { (0.8 + 0.16 * tracks, 0.3 + 0.07 * tracks) } else { (0.4 + 0.12 * tracks, 0.0) };
         escape = escape.with_reach(side, escape.reach(side).max(courtyard.reach(side) + wide.min(3.2) * room));
         fan_out = fan_out.with_reach(side, courtyard.reach(side) + (near * room).min(1.3));
+    }
+
+    for tab in pours::tabs(&piece.land).filter(|_| piece.role == Role::LinearRegulator) {
+        escape = escape.union(local(tab.bounds().grown(pours::TAB_POUR).into()));
     }
 
     let (other_side, other_courtyard) = if back { (Layers::FRONT, "F.CrtYd") } else { (Layers::BACK, "B.CrtYd") };

@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
-use super::nets::Duty;
 use super::ties::{Bond, Wiring};
 use crate::circuit::Role;
 
-/// A part with more pins than this serves channels, rather than being in one.
-const MOST_PINS: usize = 8;
+/// A part with more signals than this serves channels, rather than being in one, unless it drives a load.
+const MOST_SIGNALS: usize = 8;
 const MOST_PARTS: usize = 30;
 
 /// Equal channels in the order of their references. Each lists its pieces in the same order.
@@ -21,11 +20,16 @@ pub fn families(wiring: &Wiring, bonds: &[Bond], free: impl Fn(usize) -> bool) -
     let (pieces, all) = (wiring.pieces, 0..wiring.pieces.len());
     let kind = |piece: usize| (pieces[piece].part.map(|part| &part.symbol), &pieces[piece].land.id);
     let copies = all.clone().map(kind).counts();
-    let repeats = |piece: usize| copies[&kind(piece)] > 1 && pieces[piece].pin_count() <= MOST_PINS && free(piece);
+    let is_small = |piece: usize| {
+        let nets =
+            wiring.pads[piece].iter().map(|pad| &*pad.net).filter(|net| !net.is_empty() && !wiring.is_shared(net));
+        nets.unique().count() <= MOST_SIGNALS || pieces[piece].part.is_some_and(|part| part.library() == "Driver_Motor")
+    };
+    let repeats = |piece: usize| copies[&kind(piece)] > 1 && is_small(piece) && free(piece);
     let repeating = all.clone().map(repeats).collect_vec();
 
     let mut joined = UnionFind::new(pieces.len());
-    let own_nets = wiring.members.iter().filter(|(net, _)| !matches!(wiring.duty(net), Duty::Ground | Duty::Rail));
+    let own_nets = wiring.members.iter().filter(|(net, _)| !wiring.is_shared(net));
     let own_nets = own_nets.map(|(_, pads)| {
         pads.iter()
             .map(|(piece, _)| *piece)
@@ -91,7 +95,7 @@ fn colours(wiring: &Wiring, channel_of: &[usize]) -> Vec<usize> {
     for _ in 0..3 {
         let surroundings = |piece: usize| {
             let pads = wiring.pads[piece].iter().map(|pad| {
-                let shared = matches!(wiring.duty(&pad.net), Duty::Ground | Duty::Rail);
+                let shared = wiring.is_shared(&pad.net);
                 let peers = wiring.members.get(&*pad.net).filter(|_| !shared).into_iter().flatten();
                 let peers = peers.filter(|(peer, _)| channel_of[*peer] == channel_of[piece]);
                 (shared.then_some(&pad.net), peers.map(|&(peer, pad)| (colours[peer], pad)).sorted().collect_vec())

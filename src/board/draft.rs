@@ -1,6 +1,7 @@
 //! Placed boards that are ready to route: a new one, or an existing one with the parts that it lacked.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::blank::{self, Blank};
 use super::classes::Classes;
@@ -11,6 +12,7 @@ use super::piece::{Design, Piece};
 use super::place::plane::{Mm2, mm2};
 use super::place::problem::Site;
 use super::place::{self, Placement};
+use super::pours::Pours;
 use super::scene::{Cast, Scene, Style};
 use super::stamp::{self, Dialect};
 use super::sync::Synced;
@@ -23,8 +25,6 @@ use crate::kicad::sexpr::Patch;
 
 /// The room left for tracks in each attempt.
 pub const ROOM: [f32; 8] = [1.0, 1.3, 1.7, 2.2, 1.2, 1.7, 2.3, 3.0];
-/// From this attempt on, a board whose layers are left open gets four.
-const FOUR_LAYERS_FROM: usize = 4;
 const SMALLEST_SIDE: f32 = 6.0;
 
 #[derive(Debug, Clone)]
@@ -79,11 +79,15 @@ impl<'a> Stock<'a> {
         let formal = Style { room: room * (spare - 0.6).clamp(1.0, 4.0), ..formal };
         let site = Site { spare: (spare - 1.5).clamp(0.0, 2.0), ..site.clone() };
         let full = demand > 1.05 * site.most.x * site.most.y;
-        let styles = [
-            Style { both_sides: both_sides && full, ..formal },
-            Style { formal: false, ..style },
-            Style { room: room / 3.0, formal: false, ..style },
-        ];
+        let loose = Style { formal: false, both_sides: false, ..style };
+        let tight = Style { room: room / 3.0, ..loose };
+        let [formal_on_both, loose_on_both, tight_on_both] =
+            [formal, loose, tight].map(|style| Style { both_sides, ..style });
+        let styles = match (both_sides, full) {
+            (false, _) => vec![formal, loose, tight],
+            (true, false) => vec![formal, loose, loose_on_both, tight_on_both],
+            (true, true) => vec![formal_on_both, loose_on_both, tight_on_both],
+        };
         let mut tried = styles.into_iter().zip(0..).map(|(style, round)| {
             let scene = Scene::new(&cast, site.clone(), origin, style);
             let placements = place::place(&scene.problem, seed.wrapping_add(round << 32));
@@ -121,6 +125,13 @@ impl<'a> Stock<'a> {
                 "enlarge the outline or move parts in KiCad, or delete the board's file to have it laid out afresh",
             ));
         }
+        let turned =
+            scene.turned_over(placement).into_iter().map(|piece| &self.pieces[piece].land.reference).collect_vec();
+        if !turned.is_empty() {
+            let message = format!("the front is full, so these parts are on the back: {}", turned.iter().join(", "));
+            let fix = "to assemble only one side, allow a larger board or add a `one_sided` requirement";
+            findings.push(Finding::note("layout-back-side", message).refs(turned).fix(fix));
+        }
         let request = |(index, piece): (usize, &Piece)| {
             let (reference, whole) = (&piece.land.reference, Legend::of(piece));
             let legend = match existing.filter(|_| !piece.is_new()) {
@@ -143,7 +154,7 @@ impl<'a> Stock<'a> {
     }
 
     /// New boards, the most promising first. If the parts cannot fit the outline, these are the boards that they need.
-    pub fn fresh(&self, name: &str, attempt: usize, seed: u64) -> Result<Vec<Draft>> {
+    pub fn fresh(&self, name: &str, attempt: usize, layers: u8, seed: u64) -> Result<Vec<Draft>> {
         let intent = self.design.intent;
         let unlimited = Site {
             least: mm2(SMALLEST_SIDE, SMALLEST_SIDE),
@@ -165,7 +176,6 @@ impl<'a> Stock<'a> {
         });
         let round = fitted.is_some() && intent.outline.is_some_and(|outline| outline.round);
         let (scene, placements) = fitted.unwrap_or_else(|| arrange(&unlimited, false));
-        let layers = intent.layers.unwrap_or(if attempt < FOUR_LAYERS_FROM { 2 } else { 4 });
         let dialect = Dialect { version: stamp::VERSION, net_numbers: Default::default(), salt: String::new() };
         let draft = |placement: &Placement| {
             let origin = blank::corner(placement.size);
@@ -173,16 +183,29 @@ impl<'a> Stock<'a> {
             let lands: Vec<_> = footprints.iter().map(|text| Footprint::parse(text)).try_collect()?;
             let bounds = Rect { min: origin.point(), max: origin.point() + placement.size.point() };
             let blank = Blank { name, bounds, round, layers, profile: self.design.profile, nets: &self.nets };
-            self.complete(&blank.text(&footprints, &lands), &scene, placement, origin, None)
+            let mut draft = self.complete(&blank.text(&footprints, &lands), &scene, placement, origin, None)?;
+            if layers == 4 && intent.layers.is_none() {
+                let finding =
+                    Finding::warning("layout-four-layers", "two layers could not be routed, so the board has four");
+                draft
+                    .findings
+                    .push(finding.fix("for a cheaper board, allow a larger one or add a `layers` requirement"));
+            }
+            Ok(draft)
         };
-        placements.iter().map(draft).collect()
+        placements.par_iter().map(draft).collect()
     }
 
-    /// The existing board with the new parts. An outline that is still ours grows if they do not fit, or cannot be routed.
-    pub fn amended(&self, synced: &Synced, attempt: usize, seed: u64) -> Result<Vec<Draft>> {
-        let both_sides = self.design.intent.back_side || self.pieces.iter().any(|piece| piece.land.back);
-        let (mut text, mut arranged) = (synced.text.clone(), None);
-        let mut strip = if attempt < 2 { 0.0 } else { 3.0 * attempt as f32 };
+    /// Places the new parts on the board in `text`, whose outline grows if it is still ours and they do not fit. `strip` is
+    /// added to it in any case. Returns the board's text, and where the site's corner is.
+    fn accommodate(
+        &self,
+        text: &str,
+        mut strip: f32,
+        style: Style,
+        seed: u64,
+    ) -> Result<(String, Scene, Placement, Mm2)> {
+        let (mut text, mut arranged) = (text.to_owned(), None);
         for _ in 0..4 {
             if strip > 0.0 {
                 match site::extended(&text, &self.pieces, self.design.intent, Nm::from_mm(strip.ceil().into()))? {
@@ -192,38 +215,47 @@ impl<'a> Stock<'a> {
                 }
             }
             let (site, origin) = site::of_board(&Board::parse(&text)?);
-            let style = Style { room: ROOM[attempt], formal: true, both_sides, overhang: false };
-            let (scene, placements) = self.arrange(&site, origin, style, seed);
+            let (scene, mut placements) = self.arrange(&site, origin, style, seed);
             let homeless = placements[0].crowded.iter().map(|&body| scene.problem.bodies[body].escape.size());
             strip = homeless.map(|size| size.x.min(size.y) + 1.5).fold(0.0, f32::max);
-            arranged = Some((scene, placements, origin));
+            arranged = Some((scene, placements.swap_remove(0), origin));
             if strip == 0.0 {
                 break;
             }
         }
-        let (scene, placements, origin) = arranged.expect("the first round always places");
+        let (scene, placement, origin) = arranged.expect("the first round always places");
+        Ok((text, scene, placement, origin))
+    }
+
+    /// The existing board with the new parts. They are the first on its back only if it cannot grow to hold them.
+    pub fn amended(&self, synced: &Synced, attempt: usize, seed: u64) -> Result<Draft> {
+        let uses_back = self.pieces.iter().any(|piece| piece.land.back);
+        let strip = if attempt < 2 { 0.0 } else { 3.0 * attempt as f32 };
+        let style = Style { room: ROOM[attempt], formal: true, both_sides: uses_back, overhang: false };
+        let (text, scene, placement, origin) = match self.accommodate(&synced.text, strip, style, seed)? {
+            (_, _, placement, _) if !placement.crowded.is_empty() && !uses_back && self.design.intent.back_side => {
+                self.accommodate(&synced.text, strip, Style { both_sides: true, ..style }, seed)?
+            }
+            accommodated => accommodated,
+        };
         let root = Board::root(&text)?;
         let board = Board::read(&root)?;
-        let draft = |placement: &Placement| {
-            let footprints = self.footprints(&scene, placement, origin, &synced.dialect)?;
-            let mut patch = Patch::new(&text);
-            let mut added = footprints.join("\n");
-            // A board that is only an outline is the user's way to ask for that shape.
-            if board.footprints.is_empty() && board.pours().next().is_none() && board.net_numbers.is_empty() {
-                let lands: Vec<_> = footprints.iter().map(|text| Footprint::parse(text)).try_collect()?;
-                let bounds =
-                    Rect::around([Point::default(), placement.size.point()]).unwrap_or_default().moved(origin.point());
-                let layers = if board.copper.len() == 4 { 4 } else { 2 };
-                let blank =
-                    Blank { name: "", bounds, round: false, layers, profile: self.design.profile, nets: &self.nets };
-                added = [added].into_iter().chain(blank.pours(&lands).iter().map(|zone| stamp::tidy(zone))).join("\n");
-            }
-            match root.children("footprint").last() {
-                Some(last) => patch.insert_after(last, &added),
-                None => patch.append(&root, &added),
-            }
-            self.complete(&patch.apply(), &scene, placement, origin, Some(synced))
-        };
-        placements.iter().take(if self.has_new_pieces() { usize::MAX } else { 1 }).map(draft).collect()
+        let footprints = self.footprints(&scene, &placement, origin, &synced.dialect)?;
+        let mut patch = Patch::new(&text);
+        let mut added = footprints.join("\n");
+        // A board that is only an outline is the user's way to ask for that shape.
+        if board.footprints.is_empty() && board.pours().next().is_none() && board.net_numbers.is_empty() {
+            let lands: Vec<_> = footprints.iter().map(|text| Footprint::parse(text)).try_collect()?;
+            let bounds =
+                Rect::around([Point::default(), placement.size.point()]).unwrap_or_default().moved(origin.point());
+            let (four_layers, profile) = (board.copper.len() == 4, self.design.profile);
+            let zones = Pours { bounds, four_layers, profile, nets: &self.nets, lands: &lands }.zones();
+            added = [added].into_iter().chain(zones.iter().map(|zone| stamp::tidy(zone))).join("\n");
+        }
+        match root.children("footprint").last() {
+            Some(last) => patch.insert_after(last, &added),
+            None => patch.append(&root, &added),
+        }
+        self.complete(&patch.apply(), &scene, &placement, origin, Some(synced))
     }
 }

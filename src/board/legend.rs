@@ -25,12 +25,12 @@ impl Legend {
         let Some(part) = piece.part.filter(|_| holes::drill(piece).is_none()) else { return Self::default() };
         let handled = piece.takes_cable() || matches!(piece.role, Role::Switch | Role::Jumper | Role::TestPoint);
         let telling = !part.symbol_name().starts_with(&part.value) && part.value.chars().count() <= LONGEST_CAPTION;
-        let wired_by_hand = piece.takes_cable() && !part.symbol.contains("USB") && !part.footprint.contains("Jack");
-        Self {
-            reference: Some(part.reference.clone()),
-            caption: (handled && telling).then(|| part.value.clone()),
-            pins: if wired_by_hand { pin_names(part) } else { Vec::new() },
-        }
+        let has_standard_plug = part.symbol.contains("USB")
+            || ["Jack", "Coaxial", "Connector_Card"].iter().any(|kind| part.footprint.contains(kind));
+        let caption = (handled && telling).then(|| part.value.clone());
+        let pins =
+            if piece.takes_cable() && !has_standard_plug { pin_names(part, caption.as_deref()) } else { Vec::new() };
+        Self { reference: Some(part.reference.clone()), caption, pins }
     }
 
     /// The room that the reference and the caption take on one line.
@@ -56,10 +56,15 @@ impl Legend {
     }
 }
 
-fn pin_names(part: &Part) -> Vec<(String, String)> {
+/// Under the caption `UART`, the net `UART_TX` is `TX`.
+fn pin_names(part: &Part, caption: Option<&str>) -> Vec<(String, String)> {
     let name = |net: &str| {
         // A dollar sign would start one of KiCad's text variables.
         let short = net.rsplit('/').next().unwrap_or(net).replace('$', "");
+        let is_said =
+            |stem: &str| caption.is_some_and(|caption| caption.replace([' ', '-'], "").eq_ignore_ascii_case(stem));
+        let own = short.split_once('_').filter(|(stem, own)| is_said(stem) && !own.is_empty());
+        let short = own.map_or(&*short, |(_, own)| own).to_owned();
         (!names::is_anonymous(net) && (1..=LONGEST_PIN_NAME).contains(&short.chars().count())).then_some(short)
     };
     part.pins.iter().filter_map(|pin| Some((pin.number.clone(), name(pin.net.as_ref()?)?))).collect()

@@ -6,16 +6,20 @@ mod body;
 mod channels;
 mod classes;
 mod draft;
+mod formation;
 mod holes;
 mod intent;
+mod labels;
 mod legend;
 mod mouth;
 mod nets;
 mod pairing;
 mod piece;
 mod place;
+mod pours;
 mod profile;
 mod project;
+mod pulls;
 mod scene;
 mod search;
 mod silk;
@@ -24,6 +28,7 @@ mod stamp;
 mod sync;
 mod ties;
 mod units;
+mod wishes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,10 +38,11 @@ use serde::{Deserialize, Serialize};
 pub use classes::width_for;
 pub use intent::{Apart, AtEdge, Current, Edge, Holes, Intent, Outline};
 pub use profile::Profile;
-use search::{Job, Search, blocking};
+use search::{Job, Search};
 
 use crate::assets::Assets;
 use crate::circuit::{Circuit, Finding};
+use crate::cpu::compute;
 use crate::files::Files;
 use crate::kicad::board::Board;
 use crate::kicad::library::Library;
@@ -157,7 +163,7 @@ pub async fn layout(
     let mut files = inputs.drawing.files.clone();
     files.extend(inputs.previous.clone());
     let (settings, progress, stop_at) = (settings.clone(), progress.clone(), inputs.stop_at);
-    let (search, rules) = blocking(move || {
+    let (search, rules) = compute(move || {
         let existing = existing(&files, &job)?;
         let rules = project::rule_files(
             &files,
@@ -194,7 +200,7 @@ pub async fn update(
     };
     let (files, settings, progress, stop_at) =
         (change.files.clone(), settings.clone(), progress.clone(), change.stop_at);
-    let search = blocking(move || {
+    let search = compute(move || {
         let text = text_of(&files, &job.board)?.ok_or_else(|| Error::Input(format!("{} does not exist", job.board)))?;
         let existing = Some(sync::sync(text, &job.design(), job.only.as_ref())?);
         Ok(Search { job, files, existing, settings, stop_at, progress })

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::draft::{Draft, ROOM, Stock};
 use super::piece::Design;
 use super::profile::Profile;
 use super::sync::Synced;
 use super::{Figures, Intent, Layout, Settings, Step};
+use crate::Result;
 use crate::circuit::{Circuit, Finding, Severity};
+use crate::cpu::compute;
 use crate::files::Files;
 use crate::kicad::board::Board;
 use crate::kicad::cli::sibling;
@@ -20,10 +23,15 @@ use crate::progress::Progress;
 use crate::router::{self, Effort};
 use crate::sandbox::Sandbox;
 use crate::schematic::Link;
-use crate::{Error, Result};
 
 /// A quick routing that leaves more open than this is not worth finishing while other placements can be tried.
 const PROMISING_OPENS: usize = 3;
+/// From this attempt on, a new board whose layers are left open gets four.
+const FOUR_LAYERS_FROM: usize = 4;
+/// Within a given outline more room helps little, so it gets them sooner: after this many have failed on two.
+const FAILURES_ON_TWO: usize = 2;
+/// How much track it is worth to have one more reference printed.
+const UNNAMED_MM: f64 = 25.0;
 /// What KiCad calls a warning, but means that the board is not the schematic's.
 const PARITY: [&str; 6] = [
     "drc-missing-footprint",
@@ -59,11 +67,6 @@ impl Job {
     }
 }
 
-/// Runs work that keeps a core busy away from the threads that serve I/O.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|cause| Error::Environment(format!("layout stopped: {cause}")))?
-}
-
 pub struct Search {
     pub job: Job,
     /// The project, with its rules.
@@ -83,9 +86,33 @@ struct Candidate {
 }
 
 impl Candidate {
+    fn has(&self, code: &str) -> bool {
+        self.draft.findings.iter().any(|finding| finding.code == code)
+    }
+
+    /// The more attempts have been made, the less is asked.
+    fn is_promising(&self, attempt: usize) -> bool {
+        self.open <= PROMISING_OPENS * (attempt + 1) && (attempt >= 2 || !self.has("layout-decoupling-far"))
+    }
+
     fn rank(&self) -> (usize, usize, usize, u64) {
         let count = |severity| self.draft.findings.iter().filter(|finding| finding.severity == severity).count();
         (count(Severity::Error), self.open, count(Severity::Warning), self.effort_mm as u64)
+    }
+}
+
+/// A draft that has been routed in earnest and checked.
+struct Tried {
+    layout: Layout,
+    /// Those that another placement might not have.
+    faults: usize,
+    /// Where time ran out.
+    router_steps: Option<u64>,
+}
+
+impl Tried {
+    fn rank(&self) -> (usize, usize) {
+        (self.layout.findings.iter().filter(|finding| finding.is_error()).count(), self.faults)
     }
 }
 
@@ -100,79 +127,86 @@ impl Search {
     }
 
     /// The best placement of one attempt, and whether another attempt could give a different one.
-    fn candidate(&self, attempt: usize) -> Result<(Candidate, bool)> {
+    fn candidate(&self, attempt: usize, layers: u8) -> Result<(Candidate, bool)> {
         let stock = Stock::new(self.job.design(), self.existing.as_ref())?;
         let ([project, custom], seed) = (self.rules(), self.seed(attempt));
-        let drafts = match &self.existing {
-            Some(synced) => stock.amended(synced, attempt, seed)?,
-            None => stock.fresh(self.job.board.trim_end_matches(".kicad_pcb"), attempt, seed)?,
-        };
-        let mut candidates = Vec::new();
-        for mut draft in drafts {
+        let with_findings = |mut draft: Draft| {
             draft.findings.extend(stock.findings.iter().cloned());
-            if self.existing.is_some() {
-                // What is left to route is little, so routing it for good costs no more than a trial.
-                if self.files.text(&self.job.board) != Some(&draft.text) {
-                    draft.text = router::drop_stale(&draft.text, project, custom)?;
-                }
-                return Ok((Candidate { draft, open: 0, effort_mm: 0.0 }, stock.has_new_pieces()));
+            draft
+        };
+        if let Some(synced) = &self.existing {
+            // What is left to route is little, so routing it for good costs no more than a trial.
+            let mut draft = with_findings(stock.amended(synced, attempt, seed)?);
+            if self.files.text(&self.job.board) != Some(&draft.text) {
+                draft.text = router::drop_stale(&draft.text, project, custom)?;
             }
-            self.progress.detail(format!(
-                "trying the routing of a {} x {} mm board",
-                draft.figures.width_mm, draft.figures.height_mm
-            ));
-            let options = router::Options { seed, effort: Effort::Rank, ..Default::default() };
-            let routed = router::route(&draft.text, project, custom, &options, &Progress::default())?;
-            let effort_mm =
-                routed.length_mm + 2.0 * routed.vias as f64 + 0.1 * draft.figures.width_mm * draft.figures.height_mm;
-            tracing::debug!(attempt, open = routed.open.len(), effort_mm, figures = ?draft.figures, "ranked a placement");
-            candidates.push(Candidate { draft, open: routed.open.len(), effort_mm });
+            return Ok((Candidate { draft, open: 0, effort_mm: 0.0 }, stock.has_new_pieces()));
         }
-        Ok((candidates.into_iter().min_by_key(Candidate::rank).expect("every attempt gives a draft"), true))
+        let drafts = stock.fresh(self.job.board.trim_end_matches(".kicad_pcb"), attempt, layers, seed)?;
+        let Figures { width_mm, height_mm, .. } = drafts[0].figures;
+        self.progress.detail(format!("trying the routing of a {width_mm} x {height_mm} mm board"));
+        let options = router::Options { seed, effort: Effort::Rank, ..Default::default() };
+        let tried = drafts.into_par_iter().map(with_findings).map(|draft| {
+            let routed = router::route(&draft.text, project, custom, &options, &Progress::default())?;
+            let unnamed = draft.findings.iter().filter(|finding| finding.code == "silk-no-room");
+            let effort_mm = routed.length_mm
+                + 2.0 * routed.vias as f64
+                + 0.1 * draft.figures.width_mm * draft.figures.height_mm
+                + UNNAMED_MM * unnamed.flat_map(|finding| &finding.refs).count() as f64;
+            tracing::debug!(attempt, open = routed.open.len(), effort_mm, figures = ?draft.figures, "ranked a placement");
+            Ok(Candidate { draft, open: routed.open.len(), effort_mm })
+        });
+        let best = tried.collect::<Result<Vec<_>>>()?.into_iter().min_by_key(Candidate::rank);
+        Ok((best.expect("every attempt gives a draft"), true))
     }
 
     pub async fn run(self, sandbox: &Sandbox) -> Result<Layout> {
         let search = Arc::new(self);
         let (started, limit) = (Instant::now(), Duration::from_secs(search.settings.time_limit));
-        let (mut waiting, mut best) = (Vec::new(), None::<((usize, usize), Layout)>);
+        let (mut waiting, mut best) = (Vec::<Candidate>::new(), None::<Tried>);
+        let intent = &search.job.intent;
+        let (mut layers, mut has_fitted, mut finished) = (intent.layers.unwrap_or(2), false, 0);
         for attempt in 0..ROOM.len() {
+            let may_add_layers = search.existing.is_none() && intent.layers.is_none() && layers == 2;
+            if may_add_layers
+                && (attempt == FOUR_LAYERS_FROM || intent.outline.is_some() && finished == FAILURES_ON_TWO)
+            {
+                (layers, waiting) = (4, Vec::new());
+            }
             search.progress.detail(format!(
                 "placing {} parts, attempt {}",
                 search.job.circuit.parts.len(),
                 attempt + 1
             ));
             let worker = search.clone();
-            let (candidate, varies) = blocking(move || worker.candidate(attempt)).await?;
-            waiting.push(candidate);
+            let (candidate, varies) = compute(move || worker.candidate(attempt, layers)).await?;
+            // The wish for more room must not push the parts out of an outline that has held them.
+            let is_oversize = candidate.has("layout-size");
+            has_fitted |= !is_oversize;
+            waiting.extend((!is_oversize || !has_fitted).then_some(candidate));
             let number = attempt as u32 + 1;
             // The last third of the time is kept for routing the best placement in earnest.
             let out_of_time =
                 || search.stop_at.map_or(started.elapsed() > limit / 3 * 2, |step| number >= step.attempt);
             let is_last = !varies || attempt + 1 == ROOM.len();
-            let chosen = waiting.iter().position_min_by_key(|candidate| candidate.rank()).expect("one was just added");
-            if waiting[chosen].open > PROMISING_OPENS * (attempt + 1) && !is_last && !out_of_time() {
-                continue;
-            }
-            let options = router::Options {
-                seed: search.seed(attempt),
-                time_limit: search.stop_at.is_none().then(|| limit.saturating_sub(started.elapsed())),
-                stop_at_step: search.stop_at.filter(|step| step.attempt == number).and_then(|step| step.router_steps),
-                stitch: search.job.only.is_none(),
-                ..Default::default()
-            };
             let was_late = out_of_time();
-            let (faults, router_steps, layout) =
-                search.finish(sandbox, waiting.swap_remove(chosen).draft, &options).await?;
-            let errors = layout.findings.iter().filter(|finding| finding.is_error()).count();
-            // Later attempts only ask for more room.
-            let is_crowded = layout.findings.iter().any(|finding| finding.code == "layout-no-room");
-            if best.as_ref().is_none_or(|(least, _)| (errors, faults) < *least) {
-                best = Some(((errors, faults), layout));
+            // A quick routing proves neither that two layers cannot do it, nor that four cannot, as it spares their planes.
+            let needs_proof = may_add_layers && (layers == 4 || finished == 0 && attempt + 1 == FOUR_LAYERS_FROM);
+            let is_worth_finishing =
+                |chosen: &usize| is_last || was_late || needs_proof || waiting[*chosen].is_promising(attempt);
+            let chosen = waiting.iter().position_min_by_key(|candidate| candidate.rank()).filter(is_worth_finishing);
+            let (mut done, mut router_steps) = (is_last, None);
+            if let Some(chosen) = chosen {
+                let options = search.routing(attempt, limit.saturating_sub(started.elapsed()));
+                let tried = search.finish(sandbox, waiting.swap_remove(chosen).draft, &options).await?;
+                // Later attempts only ask for more room.
+                let is_crowded = tried.layout.findings.iter().any(|finding| finding.code == "layout-no-room");
+                (done, router_steps) = (is_last || tried.faults == 0 || is_crowded, tried.router_steps);
+                best = best.into_iter().chain([tried]).min_by_key(Tried::rank);
+                finished += 1;
             }
-            let done = faults == 0 || is_last || is_crowded;
-            let stopped = was_late || router_steps.is_some() || !done && out_of_time();
-            if done || stopped {
-                let (_, mut layout) = best.expect("one was just finished");
+            let stopped = was_late || router_steps.is_some() || !done && chosen.is_some() && out_of_time();
+            if let Some(Tried { mut layout, faults, .. }) = best.take_if(|_| done || stopped) {
                 layout.stopped_at = stopped.then_some(Step { attempt: number, router_steps });
                 layout.figures.attempts = number;
                 if stopped && faults > 0 {
@@ -187,13 +221,19 @@ impl Search {
         unreachable!("the last attempt always returns")
     }
 
-    /// Routes, fills and checks a draft. Returns the number of faults that another placement might not have, and where time ran out.
-    async fn finish(
-        &self,
-        sandbox: &Sandbox,
-        draft: Draft,
-        options: &router::Options,
-    ) -> Result<(usize, Option<u64>, Layout)> {
+    fn routing(&self, attempt: usize, time_left: Duration) -> router::Options {
+        let stop_here = self.stop_at.filter(|step| step.attempt as usize == attempt + 1);
+        router::Options {
+            seed: self.seed(attempt),
+            time_limit: self.stop_at.is_none().then_some(time_left),
+            stop_at_step: stop_here.and_then(|step| step.router_steps),
+            stitch: self.job.only.is_none(),
+            ..Default::default()
+        }
+    }
+
+    /// Routes, fills and checks a draft.
+    async fn finish(&self, sandbox: &Sandbox, draft: Draft, options: &router::Options) -> Result<Tried> {
         let (path, mut files) = (&self.job.board, self.files.clone());
         files.insert(path, draft.text);
         let finished = router::finish(sandbox, &files, path, options, true, &self.progress).await?;
@@ -244,6 +284,6 @@ impl Search {
         let findings = draft.findings.into_iter().chain(checked).sorted().dedup().collect();
         let mut layout = Layout { findings, figures, ..Layout::default() };
         layout.files.insert(path, finished.routed.text);
-        Ok((faults, finished.routed.stopped_at, layout))
+        Ok(Tried { layout, faults, router_steps: finished.routed.stopped_at })
     }
 }

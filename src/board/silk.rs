@@ -3,6 +3,7 @@
 use itertools::{Itertools, iproduct};
 
 use super::Edge;
+use super::labels::{self, Choices, LABEL_GAP, Place};
 use super::legend::Legend;
 use super::place::plane::{Area, Mm2, mm2};
 use super::profile::Profile;
@@ -11,7 +12,7 @@ use crate::Result;
 use crate::circuit::Finding;
 use crate::geometry::{Point, Rect};
 use crate::kicad::board::shape::encloses;
-use crate::kicad::board::{Board, Footprint, Layers, Shape, text_width};
+use crate::kicad::board::{Board, Footprint, Layers, text_width};
 use crate::kicad::sexpr::{Patch, Quoted};
 
 pub const WORD_GAP: f32 = 0.5;
@@ -35,13 +36,6 @@ pub fn text_size(text: &str, profile: &Profile) -> Mm2 {
 /// The UUID of the text that names one of a footprint's pins.
 pub fn pin_name_id(footprint: &str, pad: &str) -> String {
     uuid(&[footprint, "pin name", pad])
-}
-
-#[derive(Clone, Copy)]
-struct Place {
-    area: Area,
-    upright: bool,
-    back: bool,
 }
 
 /// What is in the way on the front and on the back.
@@ -80,52 +74,67 @@ impl Surface {
         Self { taken, parts, edges: board.edges().collect() }
     }
 
-    fn is_free(&self, place: &Place) -> bool {
-        if self.taken[usize::from(place.back)].iter().any(|taken| taken.meets(&place.area)) {
-            return false;
+    /// The same surface as far as it matters within `area`.
+    fn within(&self, area: Area) -> Self {
+        let near = |all: &Vec<Area>| all.iter().copied().filter(|each| each.meets(&area)).collect();
+        let in_band = |(start, end): &(Point, Point)| {
+            let line = Area::between((*start).into(), (*end).into());
+            line.top <= area.bottom && area.top <= line.bottom
+        };
+        Self {
+            taken: self.taken.each_ref().map(near),
+            parts: self.parts.each_ref().map(near),
+            edges: self.edges.iter().copied().filter(in_band).collect(),
         }
-        let rect = place.area.grown(0.3).rect();
-        let margin = Shape::rounded(rect.max - rect.min, Default::default()).placed(rect.centre(), 0.0);
-        encloses(self.edges.iter().copied(), rect.centre())
-            && self.edges.iter().all(|&(start, end)| margin.gap_to_line(start, end).0 > 0)
+    }
+
+    fn is_free(&self, place: &Place) -> bool {
+        let margin = place.area.grown(0.3);
+        let cuts = |&(start, end): &(Point, Point)| {
+            let (start, end) = (start.into(), end.into());
+            margin.meets(&Area::between(start, end)) && margin.straddles(start, end)
+        };
+        !self.taken[usize::from(place.back)].iter().any(|taken| taken.meets(&place.area))
+            && !self.edges.iter().any(cuts)
+            && encloses(self.edges.iter().copied(), margin.centre().point())
     }
 
     fn take(&mut self, place: &Place) {
-        self.taken[usize::from(place.back)].push(place.area.grown(0.08));
+        self.taken[usize::from(place.back)].push(place.area.grown(LABEL_GAP));
     }
 
-    /// The free place nearest to `part` for a text of `size`. `reserved` is room that others were promised.
-    fn find(&self, part: Area, back: bool, size: Mm2, room: Option<Area>, reserved: &[Area]) -> Option<Place> {
-        let depth = room.map_or(0.0, |room| room.size().x.min(room.size().y));
-        let others = self.parts[usize::from(back)]
-            .iter()
-            .filter(|other| !other.meets(&part) && other.gap(&part) < 12.0)
-            .collect_vec();
-        let mut candidates = Vec::new();
+    /// The free places around `part` for a text of `size`. `room` is what placement left for it.
+    fn choices(&self, part: Area, back: bool, size: Mm2, room: Option<Area>) -> Choices {
+        let farthest = FARTHEST + room.map_or(0.0, |room| room.size().x.min(room.size().y));
+        let near = self.within(part.grown(2.0 * farthest + size.x));
+        let others = near.parts[usize::from(back)].iter().filter(|other| !other.meets(&part)).collect_vec();
+        let mut choices = Vec::new();
         for (side, upright) in iproduct!(Edge::ALL, [false, true]) {
             let size = if upright { mm2(size.y, size.x) } else { size };
             let (outward, half) = (side.outward(), (part.size() + size) * 0.5);
             let along = mm2(outward.y.abs(), outward.x.abs());
-            let slides = (half.dot(along) / STEP) as i32;
-            for (gap, slide) in iproduct!(0..((FARTHEST + depth) / STEP) as u32, -slides..=slides) {
-                let (gap, slide) = (gap as f32 * STEP, slide as f32 * STEP);
+            let step = STEP.max(half.dot(along) / 15.0);
+            let slides = (half.dot(along) / step) as i32;
+            for (gap, slide) in iproduct!(0..(farthest / STEP) as u32, -slides..=slides) {
+                let (gap, slide) = (gap as f32 * STEP, slide as f32 * step);
                 let area =
                     Area::centred(part.centre() + outward * (half.dot(outward).abs() + gap) + along * slide, size);
-                let off_centre = slide.abs() / half.dot(along);
-                let promised = room.is_some_and(|room| area.excess(&room.grown(0.25)) == 0.0);
-                let misleads = others.iter().any(|other| other.gap(&area) < gap + 0.15);
-                let cost = gap + 1.5 * off_centre + 0.4 * f32::from(upright) + 1.2 * f32::from(misleads)
-                    - 1.5 * f32::from(promised);
-                if promised || gap <= FARTHEST {
-                    candidates.push((
-                        cost + 2.0 * f32::from(reserved.iter().any(|other| other.shared(&area) > 0.1)),
-                        Place { area, upright, back },
-                    ));
+                let (place, promised) =
+                    (Place { area, upright, back }, room.is_some_and(|room| area.excess(&room.grown(0.25)) == 0.0));
+                if (promised || gap <= FARTHEST) && near.is_free(&place) {
+                    let off_centre = slide.abs() / half.dot(along);
+                    let misleads = others.iter().any(|other| other.gap(&area) < gap + 0.15);
+                    let cost = gap
+                        + off_centre * (1.0 + 2.0 * off_centre)
+                        + 0.4 * f32::from(upright)
+                        + 1.2 * f32::from(misleads)
+                        - f32::from(promised);
+                    choices.push((cost, place));
                 }
             }
         }
-        candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
-        candidates.into_iter().map(|(_, place)| place).find(|place| self.is_free(place))
+        choices.sort_by(|a, b| a.0.total_cmp(&b.0));
+        choices
     }
 
     /// A name beside each pin, all on one side of the board and the connector, or none.
@@ -186,59 +195,85 @@ fn lettering(footprint: &Footprint, place: &Place, id: &str, profile: &Profile) 
     )
 }
 
+/// Fields of a footprint that are printed on one line.
+struct Line<'a> {
+    footprint: &'a Footprint,
+    /// Each field's name and size.
+    fields: Vec<(&'static str, Mm2)>,
+    beside: Area,
+    room: Option<Area>,
+}
+
+impl Line<'_> {
+    fn size(&self) -> Mm2 {
+        let sizes = self.fields.iter().map(|(_, size)| *size);
+        sizes.reduce(|a, b| mm2(a.x + WORD_GAP + b.x, a.y.max(b.y))).unwrap_or_default()
+    }
+
+    /// Each field with its part of the line's place.
+    fn fields_at(&self, line: Place) -> impl Iterator<Item = (&'static str, Place)> {
+        let reading = if line.upright { mm2(0.0, -1.0) } else { mm2(if line.back { -1.0 } else { 1.0 }, 0.0) };
+        self.fields.iter().scan(-self.size().x / 2.0, move |start, &(name, size)| {
+            let middle = *start + size.x / 2.0;
+            *start += size.x + WORD_GAP;
+            Some((name, Place { area: line.area.moved(reading * middle), ..line }))
+        })
+    }
+}
+
+/// A reference and its caption share a line if there is room for that.
+fn arrange<'a>(surface: &Surface, lines: Vec<Line<'a>>) -> Vec<(Line<'a>, Option<Place>)> {
+    let choices = |line: &Line| surface.choices(line.beside, line.footprint.back, line.size(), line.room);
+    let places = labels::allot(&lines.iter().map(choices).collect_vec());
+    let placed = lines.into_iter().zip(places).collect_vec();
+    let is_too_long = |(line, place): &(Line, Option<Place>)| place.is_none() && line.fields.len() > 1;
+    if !placed.iter().any(is_too_long) {
+        return placed;
+    }
+    let split = |entry: (Line<'a>, Option<Place>)| match is_too_long(&entry) {
+        true => entry.0.fields.iter().map(|&field| Line { fields: vec![field], ..entry.0 }).collect(),
+        false => vec![entry.0],
+    };
+    arrange(surface, placed.into_iter().flat_map(split).collect())
+}
+
 /// Letters the footprints that `requests` name, whose references are still hidden.
 pub fn letter(text: &str, requests: &[Request], profile: &Profile, findings: &mut Vec<Finding>) -> Result<String> {
     let root = Board::root(text)?;
     let board = Board::read(&root)?;
-    let (mut surface, mut patch, mut hidden) = (Surface::of(&board), Patch::new(text), Vec::new());
+    let (mut surface, mut patch, mut lines) = (Surface::of(&board), Patch::new(text), Vec::new());
     let find = |request: &Request| board.footprints.iter().find(|footprint| footprint.reference == request.reference);
     let all = requests.iter().filter_map(|request| Some((request, find(request)?)));
     // Those with the least choice go first: connectors, whose names must be at their pins, and then the smallest.
     let all = all
         .sorted_by_key(|(request, footprint)| (request.legend.pins.is_empty(), outline(footprint).surface() as u32))
         .collect_vec();
-    for (turn, &(request, footprint)) in all.iter().enumerate() {
-        let (node, legend, part) = (&root.args()[footprint.item], &request.legend, outline(footprint));
-        let waiting = all[turn + 1..]
-            .iter()
-            .filter(|(_, other)| other.back == footprint.back)
-            .filter_map(|(other, _)| other.room);
-        let reserved = waiting.filter(|room| room.gap(&part) < 15.0).collect_vec();
+    for &(Request { legend, room, .. }, footprint) in &all {
+        let others = all.iter().filter(|(_, other)| other.back == footprint.back && other.item != footprint.item);
+        let reserved = others.filter_map(|(other, _)| other.room).collect_vec();
         let names = surface.pin_names(footprint, legend, profile, &reserved);
         for (place, (number, name)) in names.iter().zip(&legend.pins) {
             let lettering = lettering(footprint, place, &pin_name_id(&footprint.uuid, number), profile);
-            patch.append(node, &tidy(&format!("(fp_text user {} {lettering})", Quoted(name))));
+            patch.append(&root.args()[footprint.item], &tidy(&format!("(fp_text user {} {lettering})", Quoted(name))));
             surface.take(place);
         }
         // Between the pins' names, the reference would be read as one of them.
         let beside = names.iter().filter(|place| place.back == footprint.back).map(|place| place.area);
-        let part = beside.fold(part, Area::union);
-        let Some(reference) = &legend.reference else { continue };
-        let mut search = |size: Mm2| {
-            let place = surface.find(part, footprint.back, size, request.room, &reserved)?;
-            surface.take(&place);
-            Some(place)
-        };
-        let size = text_size(reference, profile);
-        let caption_size = legend.caption.as_ref().map(|caption| text_size(caption, profile));
-        let together =
-            caption_size.and_then(|caption| search(mm2(size.x + WORD_GAP + caption.x, size.y.max(caption.y))));
-        let places = match (together, caption_size) {
-            (Some(line), Some(caption)) => {
-                let reading = if line.upright { mm2(0.0, -1.0) } else { mm2(if line.back { -1.0 } else { 1.0 }, 0.0) };
-                [-caption.x - WORD_GAP, size.x + WORD_GAP]
-                    .map(|by| Some(Place { area: line.area.moved(reading * (by / 2.0)), ..line }))
-            }
-            _ => [search(size), caption_size.and_then(search)],
-        };
-        hidden.extend(places[0].is_none().then_some(reference));
-        for (name, place) in ["Reference", "Value"].into_iter().zip(places) {
-            if let Some((place, field)) = place.zip(node.property_node(name)) {
-                let lettering = lettering(footprint, &place, &uuid(&[&footprint.uuid, "field", name]), profile);
-                let words = field.text(1).unwrap_or_default();
-                patch.insert_after(field, &tidy(&format!("(property \"{name}\" {} {lettering})", Quoted(words))));
-                patch.remove(field);
-            }
+        let beside = beside.fold(outline(footprint), Area::union);
+        let fields = [("Reference", &legend.reference), ("Value", &legend.caption)].into_iter();
+        let fields = fields.filter_map(|(name, words)| Some((name, text_size(words.as_ref()?, profile)))).collect_vec();
+        lines.extend((!fields.is_empty()).then_some(Line { footprint, fields, beside, room: *room }));
+    }
+    let mut hidden = Vec::new();
+    for (line, place) in arrange(&surface, lines) {
+        let footprint = line.footprint;
+        hidden.extend((place.is_none() && line.fields[0].0 == "Reference").then_some(&footprint.reference));
+        for (name, place) in place.into_iter().flat_map(|place| line.fields_at(place)) {
+            let Some(field) = root.args()[footprint.item].property_node(name) else { continue };
+            let lettering = lettering(footprint, &place, &uuid(&[&footprint.uuid, "field", name]), profile);
+            let words = field.text(1).unwrap_or_default();
+            patch.insert_after(field, &tidy(&format!("(property \"{name}\" {} {lettering})", Quoted(words))));
+            patch.remove(field);
         }
     }
     if !hidden.is_empty() {

@@ -7,11 +7,13 @@ use itertools::Itertools;
 use super::nets::{Duty, Nets};
 use super::piece::Piece;
 use crate::circuit::quantity::Farads;
-use crate::circuit::{Circuit, Part, PinRole, Role};
+use crate::circuit::{Circuit, Part, Pin, PinRole, Role};
 use crate::kicad::board::Pad;
 
 /// Under the 3 mm that decoupling is held to, so that rounding cannot break it.
 const DECOUPLING_GAP: f32 = 2.6;
+/// From a converter's switch to its inductor: that copper radiates.
+const SWITCH_GAP: f32 = 3.5;
 const RESERVOIR: Farads = Farads(2e-6);
 const NO_LIMIT: f32 = 1e3;
 
@@ -51,15 +53,24 @@ impl<'a> Wiring<'a> {
         self.nets.get(net).map_or(Duty::Signal, |net| net.duty)
     }
 
+    /// Whether the net serves the whole board, and so says nothing of which parts belong together.
+    pub fn is_shared(&self, net: &str) -> bool {
+        matches!(self.duty(net), Duty::Ground | Duty::Rail)
+    }
+
     fn pad(&self, (piece, index): PadId) -> &'a Pad {
         self.pads[piece][index]
     }
 
-    fn net(&self, pad: PadId) -> &'a str {
+    pub fn pin(&self, pad: PadId) -> Option<&'a Pin> {
+        self.pieces[pad.0].part?.pin(&self.pad(pad).number)
+    }
+
+    pub fn net(&self, pad: PadId) -> &'a str {
         &self.pad(pad).net
     }
 
-    fn role(&self, (piece, _): PadId) -> Role {
+    pub fn role(&self, (piece, _): PadId) -> Role {
         self.pieces[piece].role
     }
 
@@ -72,14 +83,14 @@ impl<'a> Wiring<'a> {
     }
 
     /// The pads of other parts on the net of `pad`, those of its own block first.
-    fn peers(&self, pad: PadId, wanted: impl Fn(Role) -> bool) -> Vec<PadId> {
+    pub fn peers(&self, pad: PadId, wanted: impl Fn(Role) -> bool) -> Vec<PadId> {
         let all = self.members.get(self.net(pad)).into_iter().flatten().copied();
         let peers = all.filter(|&other| other.0 != pad.0 && wanted(self.role(other)));
         peers.sorted_by_key(|other| self.pieces[other.0].block() != self.pieces[pad.0].block()).collect()
     }
 
     /// The part's nearest pad on another net.
-    fn other_end(&self, pad: PadId) -> Option<PadId> {
+    pub fn other_end(&self, pad: PadId) -> Option<PadId> {
         let live = |other: &PadId| self.members.get(self.net(*other)).is_some_and(|all| all.len() > 1);
         self.nearest(pad, self.own(pad.0).filter(live).filter(|&other| self.net(other) != self.net(pad)))
     }
@@ -100,6 +111,11 @@ impl<'a> Wiring<'a> {
             (self.pieces[other.0].block() != self.pieces[pad.0].block(), size(&self.pieces[other.0]))
         })
         .collect()
+    }
+
+    /// A leaded part cannot come that close.
+    fn limit_for(&self, piece: usize, gap: f32) -> f32 {
+        if self.pieces[piece].is_through_hole() { NO_LIMIT } else { gap }
     }
 
     pub fn bonds(&self, circuit: &Circuit) -> Vec<Bond> {
@@ -161,11 +177,10 @@ impl<'a> Wiring<'a> {
             let outlets = self.peers(switch, |role| matches!(role, Role::Inductor | Role::Diode | Role::Schottky));
             for outlet in outlets.into_iter().filter_map(|pad| self.other_end(pad)) {
                 let chip = &self.pieces[switch.0];
-                let feeds_chip = self.own(switch.0).filter(|&pad| self.net(pad) == self.net(outlet)).any(|pad| {
-                    chip.part
-                        .and_then(|part| part.pin(&self.pad(pad).number))
-                        .is_some_and(|pin| pin.role() == PinRole::Supply)
-                });
+                let feeds_chip = self
+                    .own(switch.0)
+                    .filter(|&pad| self.net(pad) == self.net(outlet))
+                    .any(|pad| self.pin(pad).is_some_and(|pin| pin.role() == PinRole::Supply));
                 if feeds_chip || self.duty(self.net(outlet)) == Duty::Ground {
                     continue;
                 }
@@ -175,7 +190,7 @@ impl<'a> Wiring<'a> {
                         && piece.part.and_then(Part::capacitance).is_some_and(|value| value >= RESERVOIR)
                 };
                 for capacitor in self.bypasses(outlet).into_iter().filter(is_reservoir).sorted().take(2) {
-                    let limit = if self.pieces[capacitor.0].is_through_hole() { NO_LIMIT } else { DECOUPLING_GAP };
+                    let limit = self.limit_for(capacitor.0, DECOUPLING_GAP);
                     bonds.push(Bond { pads: [capacitor, outlet], weight: 2.5, limit, decouples: false });
                     let ground = self.other_end(capacitor);
                     let pin =
@@ -191,9 +206,9 @@ impl<'a> Wiring<'a> {
     /// The inductor and the diode sit at the switch. A buck's diode closes the hot loop at the input capacitor.
     fn converters(&self, bonds: &mut Vec<Bond>) {
         for switch in self.switches() {
-            bonds.extend(
-                self.peers(switch, |role| role == Role::Inductor).into_iter().map(|coil| loose([coil, switch], 3.0)),
-            );
+            for coil in self.peers(switch, |role| role == Role::Inductor) {
+                bonds.push(Bond { limit: self.limit_for(coil.0, SWITCH_GAP), ..loose([coil, switch], 5.0) });
+            }
             for diode in self.peers(switch, |role| matches!(role, Role::Diode | Role::Schottky)) {
                 bonds.push(loose([diode, switch], 4.0));
                 let Some(far) = self.other_end(diode) else { continue };
@@ -245,11 +260,7 @@ impl<'a> Wiring<'a> {
                 continue;
             }
             for end in self.own(capacitor).filter(|&end| self.duty(self.net(end)) != Duty::Ground) {
-                let limit = if self.is_grounded(end) && !self.pieces[capacitor].is_through_hole() {
-                    DECOUPLING_GAP
-                } else {
-                    NO_LIMIT
-                };
+                let limit = if self.is_grounded(end) { self.limit_for(capacitor, DECOUPLING_GAP) } else { NO_LIMIT };
                 let pin = self
                     .peers(end, Role::is_ic)
                     .first()

@@ -5,12 +5,10 @@ use itertools::Itertools;
 use super::Edge;
 use super::body::Shaped;
 use super::channels::{self, Family};
-use super::nets::Duty;
 use super::place::plane::{Area, Mm2, mm2};
-use super::place::problem::{Anchor, Body, Net, Pad, Pose, Problem, Sides, Site, Tie};
+use super::place::problem::{Anchor, Body, Net, Pad, Pose, Problem, Pull, Sides, Site, Tie};
 use super::place::{self, Placement};
 use super::ties::{Bond, PadId, Wiring};
-use crate::circuit::{PinRole, Role};
 
 const LONGEST_ROW: f32 = 100.0;
 /// More than this many that are not at an edge make a keypad or a matrix.
@@ -84,35 +82,13 @@ impl Parts<'_> {
             let pads = pads.filter(|&(a, _)| units[problem.pads[a].body].seats.len() == 1);
             problem.ties.extend(pads.map(|pads| Tie { pads: pads.into(), weight: bond.weight, limit: bond.limit }));
         }
-        for (name, members) in &self.wiring.members {
-            let pads = members.iter().filter_map(pad).collect_vec();
-            let pull = self.pull(name, members).filter(|_| pads.len() > 1);
-            problem.nets.extend(pull.map(|(weight, signal)| Net { pads, weight, signal }));
-        }
+        problem.nets.extend(self.wiring.members.keys().filter_map(|name| self.wiring.pull(name, pad)));
         problem
-    }
-
-    /// How hard a net pulls its parts together, and whether its crossings count. A ground is poured, so it does not pull.
-    fn pull(&self, name: &str, members: &[PadId]) -> Option<(f32, bool)> {
-        let heavy = self.wiring.nets.get(name).map_or(0.0, |net| (net.amps as f32 * 0.4).min(2.0));
-        let is_sensitive = |&(piece, index): &PadId| {
-            let (number, piece) = (&self.wiring.pads[piece][index].number, &self.wiring.pieces[piece]);
-            let is_feedback =
-                || piece.part.and_then(|part| part.pin(number)).is_some_and(|pin| pin.role() == PinRole::Feedback);
-            piece.role == Role::Antenna || piece.role.is_regulator() && is_feedback()
-        };
-        match self.wiring.duty(name) {
-            Duty::Ground => None,
-            Duty::Rail => Some((0.4 + heavy, members.len() <= 4)),
-            Duty::Switched | Duty::Usb => Some((2.0, true)),
-            Duty::Signal => Some((if members.iter().any(is_sensitive) { 2.5 } else { 1.0 + heavy }, true)),
-        }
     }
 
     /// The pads of a channel whose signals come from outside it, each with a pad out there.
     fn entries(&self, channel: &[usize]) -> Vec<(PadId, PadId)> {
-        let signals =
-            self.wiring.members.iter().filter(|(net, _)| !matches!(self.wiring.duty(net), Duty::Ground | Duty::Rail));
+        let signals = self.wiring.members.iter().filter(|(net, _)| !self.wiring.is_shared(net));
         let ends = |pads: &[PadId]| {
             [true, false].map(|inside| pads.iter().copied().find(|(piece, _)| channel.contains(piece) == inside))
         };
@@ -142,7 +118,8 @@ impl Parts<'_> {
                 .take_while(|&&member| member != piece)
                 .map(|&member| self.shapes[member].pads.len())
                 .sum::<usize>();
-            problem.nets.push(Net { pads: vec![first + index, problem.pads.len()], weight: 0.6, signal: true });
+            let pull = Pull { weight: 0.6, crosses: true };
+            problem.nets.push(Net { pads: vec![first + index, problem.pads.len()], pull, trunk: (0, pull) });
             problem.pads.push(Pad { body: door, copper: Area::default(), exit: Mm2::default() });
         }
         let placement = place::place(&problem, 0).swap_remove(0);
@@ -174,6 +151,8 @@ impl Parts<'_> {
             return Vec::new();
         }
         let at_edge = required(anchors(&family[0]));
+        let wish = |anchor| if let Some(Anchor::Edge { preferred, .. }) = anchor { preferred } else { None };
+        let preferred = family.iter().map(anchors).map(wish).all_equal_value().ok().flatten();
         let is_grid = at_edge.is_none() && family.len() > MOST_IN_ROW;
         let (problem, tile) = self.tile(family, if is_grid { 1 } else { family.len() });
         let longest = (0.85 * site.most.x.max(site.most.y)).min(LONGEST_ROW);
@@ -223,7 +202,7 @@ impl Parts<'_> {
                 anchor: at_edge.map_or(Anchor::Free, |required| Anchor::Edge {
                     facing: Some(Edge::Top),
                     required,
-                    preferred: None,
+                    preferred,
                 }),
                 reads: mm2(if backwards { -1.0 } else { 1.0 }, 0.0),
                 kind: self.shapes.len() + family[0][0],

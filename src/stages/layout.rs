@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use super::stage::{Context, Stage};
 use super::values::{Plan, analyse};
 use crate::Result;
-use crate::board::{self, Figures, Inputs, Step};
+use crate::board::{self, Figures, Inputs, Intent, Step};
 use crate::circuit::{Circuit, Finding};
 use crate::files::Files;
 use crate::graph::Verified;
 use crate::kicad::board::Board;
 use crate::kicad::library::Library;
 use crate::record::Reuse;
-use crate::requirements::{self, RequirementsFile, Verification};
+use crate::requirements::{self, Check, RequirementsFile, Verification};
 use crate::schematic::Drawing;
 use crate::session::Session;
 
@@ -27,6 +27,8 @@ pub struct Input {
     plan: Option<Plan>,
     #[serde(default)]
     requirements: RequirementsFile,
+    /// The verdicts on the circuit, so that nothing is simulated twice.
+    verification: Option<Verification>,
     #[serde(default)]
     previous: Files,
 }
@@ -48,7 +50,7 @@ impl Stage for Layout {
 
     async fn run(
         context: &Context<'_>,
-        Input { circuit, drawing, library, plan, requirements: file, previous }: Input,
+        Input { circuit, drawing, library, plan, requirements: file, verification, previous }: Input,
     ) -> Result<Output> {
         let Session { services, assets, manifest, original, .. } = context.session;
         let sandbox = context.session.sandbox().await?;
@@ -60,7 +62,9 @@ impl Stage for Layout {
             stop_at = original.output(&context.node.path, "stopped_at")?;
             limited = board::Settings { time_limit: 24 * 3600, ..settings.clone() };
         }
-        let intent = requirements::intent(&file.requirements, plan.map(|plan| plan.layout).unwrap_or_default());
+        // With no plan to ask, a full front is better met by the back than by failing, unless a requirement forbids it.
+        let planned = plan.map_or(Intent { back_side: true, ..Intent::default() }, |plan| plan.layout);
+        let intent = requirements::intent(&file.requirements, planned);
         let inputs = Inputs {
             name: &drawing.name,
             circuit: &circuit,
@@ -73,9 +77,27 @@ impl Stage for Layout {
         let board::Layout { files, mut findings, stopped_at, figures } =
             board::layout(sandbox, inputs, &limited, assets, &services.progress).await?;
         let board = files.text(&format!("{}.kicad_pcb", drawing.name)).map(Board::parse).transpose()?;
-        let verification =
-            requirements::verify(sandbox, &file.requirements, &analyse(&circuit, &file), board.as_ref()).await?;
-        findings.extend(verification.findings.iter().filter(|finding| finding.is_error()).cloned());
+        let mut open = file.requirements.clone();
+        open.retain(|requirement| verification.is_none() || looks_at_board(&requirement.check));
+        let judged = requirements::verify(sandbox, &open, &analyse(&circuit, &file), board.as_ref()).await?;
+        findings.extend(judged.findings.iter().filter(|finding| finding.is_error()).cloned());
+        let verification = match verification {
+            Some(earlier) => overruled(earlier, judged),
+            None => judged,
+        };
         Ok(Output { findings, verification, figures, settings, stopped_at, files })
     }
+}
+
+fn looks_at_board(check: &Check) -> bool {
+    use Check::{BoardSize, Holes, Layers, OneSided, Packages};
+    matches!(check, BoardSize { .. } | Holes { .. } | Layers { .. } | OneSided | Packages { .. })
+}
+
+fn overruled(mut earlier: Verification, later: Verification) -> Verification {
+    for verdict in &mut earlier.verdicts {
+        later.verdicts.iter().find(|own| own.id == verdict.id).inspect(|own| verdict.clone_from(own));
+    }
+    earlier.findings.extend(later.findings);
+    earlier
 }

@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::stage::{Context, Stage, compute};
+use super::stage::{Context, Stage};
 use super::values::Plan;
 use crate::Result;
 use crate::circuit::{Circuit, Finding};
+use crate::cpu::compute;
 use crate::files::Files;
 use crate::graph::Verified;
 use crate::kicad::library::Library;

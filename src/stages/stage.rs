@@ -118,11 +118,6 @@ impl<'a> Context<'a> {
     }
 }
 
-/// Runs CPU work off the threads that wait for models and containers.
-pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
-}
-
 /// `Ok(result)` unless there are complaints.
 pub fn unless<T>(complaints: Vec<String>, result: T) -> Verdict<T> {
     if complaints.is_empty() { Ok(result) } else { Err(complaints) }

@@ -5,17 +5,19 @@ use itertools::{Itertools, iproduct};
 
 use super::cost::{Selection, Weights};
 use super::moves::{Change, SIZE_STEP, any_edge};
-use super::plane::mm2;
+use super::plane::{Mm2, mm2};
 use super::problem::{Anchor, Pose, Problem, Sides};
 use super::state::{GRID, Index, State};
 use crate::board::Edge;
 
-pub const HOT: f32 = 40.0;
+pub const HOT: f32 = 22.0;
 /// The large parts have found their places, and the small ones can still change theirs.
 pub const WARM: f32 = 6.0;
-const COLD: f32 = 0.06;
+/// Only labels and the last fractions of a millimetre are still to settle.
+pub const COOL: f32 = 0.5;
+pub const COLD: f32 = 0.06;
 const COOLING: f32 = 0.9;
-const FINAL: Weights = Weights { clash: 1e3, finish: 1.0 };
+const FINAL: Weights = Weights { clash: 1e3, limits: 1.0, finish: 1.0 };
 
 pub struct Search<'a> {
     pub state: State<'a>,
@@ -45,33 +47,44 @@ impl<'a> Search<'a> {
         Self { state, rng, selection: Selection::new(problem.bodies.len()), change: Change::new(), demand }
     }
 
-    /// Cools from `temperature`, trying `sweeps` moves for each body at each step, and ends without overlap if it can.
-    pub fn run(&mut self, mut temperature: f32, sweeps: u32) {
-        while temperature > COLD {
-            let weights =
-                Weights { clash: 1.5 + 25.0 / temperature, finish: ((WARM / temperature - 1.0) / 3.0).clamp(0.0, 1.0) };
+    /// Cools from `temperature` to `until`, trying `sweeps` moves for each body at each step, and ends without overlap if it can.
+    pub fn run(&mut self, mut temperature: f32, until: f32, sweeps: u32) {
+        while temperature > until {
+            let weights = Weights {
+                clash: 1.5 + 15.0 / temperature,
+                limits: (WARM / 2.0 / temperature).min(1.0),
+                finish: ((WARM / temperature - 1.0) / 3.0).clamp(0.0, 1.0),
+            };
             self.hold(temperature, weights, sweeps);
             temperature *= COOLING;
         }
         self.separate();
-        self.hold(COLD / 2.0, FINAL, 2 * sweeps);
+        self.hold(until / 2.0, FINAL, 2 * sweeps);
     }
 
     fn hold(&mut self, temperature: f32, weights: Weights, sweeps: u32) {
         let site = &self.state.problem.site;
         let range = (2.0 + 3.0 * temperature).min(self.state.size.x.max(self.state.size.y));
+        let is_open = temperature > WARM * 2.0 / 3.0;
         for sweep in 0..sweeps {
             for _ in 0..self.state.index.movable.len() {
                 let allowance = self.allowance(temperature);
-                self.state.propose(&mut self.rng, range, &mut self.change);
+                self.state.propose(&mut self.rng, range, is_open, &mut self.change);
                 self.try_change(allowance, weights);
             }
             if sweep % 2 == 0 {
                 self.state.rewire();
             } else if site.least != site.most {
                 let floor = self.demand * (temperature / 2.0).min(1.0);
+                let proposal = self.state.propose_size(&mut self.rng, range / 4.0, floor);
+                self.try_board(proposal, temperature, weights);
+            }
+            if is_open && sweep % 4 == 0 {
                 let allowance = self.allowance(temperature);
-                self.try_size(range / 4.0, floor, allowance, weights);
+                self.state.propose_half_turn(&mut self.change);
+                self.try_change(allowance, weights);
+                let proposal = self.state.propose_turned_board(&mut self.rng);
+                self.try_board(proposal, temperature, weights);
             }
         }
     }
@@ -106,8 +119,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn try_size(&mut self, range: f32, floor: f32, allowance: f32, weights: Weights) {
-        let Some((size, poses)) = self.state.propose_size(&mut self.rng, range, floor) else { return };
+    fn try_board(&mut self, proposal: Option<(Mm2, Vec<Pose>)>, temperature: f32, weights: Weights) {
+        let Some((size, poses)) = proposal else { return };
+        let allowance = self.allowance(temperature);
         let movable = &self.state.index.movable;
         self.selection.choose(movable.iter().copied());
         let before = self.state.cost(&self.selection, weights) + self.state.outline_cost();

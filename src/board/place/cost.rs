@@ -6,6 +6,7 @@ use super::state::{NEIGHBOURLY, State};
 
 const CROSSING: f32 = 2.0;
 const DETOUR: f32 = 1.5;
+const VIA: f32 = 1.5;
 const BEYOND_LIMIT: f32 = 30.0;
 const ESCAPE_ROOM: f32 = 0.9;
 const FAN_OUT_ROOM: f32 = 6.0;
@@ -13,9 +14,12 @@ const LABEL_ROOM: f32 = 3.0;
 const OVER_TRACKS: f32 = 6.0;
 const BLOCK: f32 = 0.35;
 const ON_BACK: f32 = 3.0;
+const OTHER_EDGE: f32 = 16.0;
 const BACKWARDS: f32 = 8.0;
-const IN_ROW: f32 = 1.0;
-const IN_LINE: f32 = 0.3;
+const IN_ROW: f32 = 1.5;
+const IN_LINE: f32 = 0.4;
+/// Like parts that miss a line by less than this look careless.
+const NEAR_MISS: f32 = 0.8;
 /// Less than this is the floats' error.
 const TOUCH: f32 = 2e-3;
 
@@ -24,6 +28,8 @@ const TOUCH: f32 = 2e-3;
 pub struct Weights {
     /// Of parts that overlap or leave the board.
     pub clash: f32,
+    /// From 0 to 1: the ties' limits, which would weld a chip's parts together before the floor plan is found.
+    pub limits: f32,
     /// From 0 to 1: labels and rows, which mean nothing while parts are still flying about.
     pub finish: f32,
 }
@@ -68,7 +74,9 @@ impl State<'_> {
     pub fn cost(&self, selection: &Selection, weights: Weights) -> f32 {
         let mut sum = 0.0;
         for &body in &selection.bodies {
-            sum += self.off_board(body) * weights.clash + self.standing(body, weights) + self.pull(body, selection);
+            sum += self.off_board(body) * weights.clash
+                + self.standing(body, weights)
+                + self.pull(body, selection, weights);
             let influence = self.influence[body];
             for (other, theirs) in self.influence.iter().enumerate() {
                 if influence.meets(theirs) && selection.books(body, other) {
@@ -201,6 +209,7 @@ impl State<'_> {
             }
             (true, true, false) => 2.0 * IN_LINE,
             (true, false, _) => IN_LINE,
+            (false, _, true) if offset.x.abs().min(offset.y.abs()) < NEAR_MISS => -2.0 * IN_LINE,
             (false, false, true) => -IN_LINE,
             (false, ..) => 0.0,
         }
@@ -235,7 +244,7 @@ impl State<'_> {
                 if pose.edge.is_upright() { (offset.y, size.y, size.x) } else { (offset.x, size.x, size.y) };
             sum += along.abs() * (1.0 + 2.0 * spare) * if facing.is_some() { 0.4 } else { 0.15 }
                 + 2.0 * f32::from(along.abs() > 0.13);
-            sum += 8.0 * f32::from(preferred.is_some_and(|edge| edge != pose.edge));
+            sum += OTHER_EDGE * f32::from(preferred.is_some_and(|edge| edge != pose.edge));
             if facing.is_none() && depth > length {
                 sum += 2.0 + 0.4 * (depth - length) * (depth - length);
             }
@@ -243,22 +252,30 @@ impl State<'_> {
         sum
     }
 
+    /// What it adds to a wire that its ends lie on different sides.
+    fn via(&self, [a, b]: [usize; 2]) -> f32 {
+        let is_leaded = |body: usize| self.placed[body].barrier.is_none();
+        if self.poses[a].back == self.poses[b].back || is_leaded(a) || is_leaded(b) { 0.0 } else { VIA }
+    }
+
     /// Wires, ties and distances to keep.
-    fn pull(&self, body: usize, selection: &Selection) -> f32 {
+    fn pull(&self, body: usize, selection: &Selection, weights: Weights) -> f32 {
         let mut sum = 0.0;
         for &wire in &self.wires_of[body] {
             if selection.books_pair(body, self.wires[wire].bodies) {
                 let (from, to) = self.ends(wire);
-                sum += self.wires[wire].weight * (to - from).track_length();
+                sum += self.wires[wire].pull.weight * ((to - from).track_length() + self.via(self.wires[wire].bodies));
             }
         }
         for &tie in &self.index.ties[body] {
             let tie = &self.problem.ties[tie];
             let [from, to] = tie.pads;
-            if selection.books_pair(body, [self.problem.pads[from].body, self.problem.pads[to].body]) {
+            let bodies = tie.pads.map(|pad| self.problem.pads[pad].body);
+            if selection.books_pair(body, bodies) {
                 let gap = self.pad(from).gap(&self.pad(to));
                 // Steep only near the limit, or a distant capacitor would pin its chip down.
-                sum += tie.weight * gap + BEYOND_LIMIT * (gap - tie.limit).clamp(0.0, 1.5);
+                sum += tie.weight * (gap + 2.0 * self.via(bodies))
+                    + weights.limits * BEYOND_LIMIT * (gap - tie.limit).clamp(0.0, 1.5);
             }
         }
         for &pair in &self.index.apart[body] {
@@ -275,5 +292,5 @@ impl State<'_> {
 /// A label is spoilt by the least overlap, so that costs a step.
 fn covered(label: &Area, by: &Area) -> f32 {
     let shared = label.shared(by);
-    if shared > 0.01 { 0.3 + shared } else { 0.0 }
+    if shared > 0.01 { 1.2 + shared } else { 0.0 }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::plane::{Mm2, mm2};
+use super::plane::{Area, Mm2, mm2};
 use super::problem::{Anchor, Pose, Sides};
 use super::state::{GRID, State};
 use crate::board::Edge;
@@ -28,10 +28,12 @@ fn step(rng: &mut Rng, range: f32) -> f32 {
 }
 
 impl State<'_> {
-    /// Fills `change` with a random move of about `range` at most, or leaves it empty.
-    pub fn propose(&self, rng: &mut Rng, range: f32, change: &mut Change) {
+    /// Fills `change` with a random move of about `range` at most, or leaves it empty. While the floor plan `is_open`, the
+    /// bodies that decide it get more than their share.
+    pub fn propose(&self, rng: &mut Rng, range: f32, is_open: bool, change: &mut Change) {
         change.clear();
-        let Some(body) = pick(rng, &self.index.movable) else { return };
+        let leader = pick(rng, &self.index.leaders).filter(|_| is_open && rng.u8(..3) == 0);
+        let Some(body) = leader.or_else(|| pick(rng, &self.index.movable)) else { return };
         let (shape, mut pose) = (&self.problem.bodies[body], self.poses[body]);
         let carry = rng.u8(..4) > 0;
         match rng.u8(..100) {
@@ -44,8 +46,15 @@ impl State<'_> {
                     }
             }
             30..42 => {
-                pose.turn = (pose.turn + rng.u8(1..4)) % 4;
-                pose.label.1 ^= pose.turn % 2 != self.poses[body].turn % 2;
+                let turn = rng.u8(1..4);
+                // A chip is seldom in the middle of its group, which would swing into its neighbours.
+                if carry && shape.anchor == Anchor::Free && !self.index.followers[body].is_empty() && rng.u8(..4) > 0 {
+                    let group = self.index.followers[body].iter().map(|&member| self.placed[member].courtyard);
+                    let middle = group.fold(self.placed[body].courtyard, Area::union).centre();
+                    pose = pose.carried(middle, middle, turn);
+                } else {
+                    (pose.turn, pose.label.1) = ((pose.turn + turn) % 4, pose.label.1 ^ (turn % 2 == 1));
+                }
             }
             42..54 => {
                 pose.label = (any_edge(rng), rng.bool());
@@ -62,6 +71,14 @@ impl State<'_> {
         self.bring(body, pose, carry, change);
     }
 
+    /// Turns everything within the edges round, which mends a board whose power runs the wrong way.
+    pub fn propose_half_turn(&self, change: &mut Change) {
+        let free = self.index.movable.iter().filter(|&&body| self.problem.bodies[body].anchor == Anchor::Free);
+        let middle = self.size * 0.5;
+        change.clear();
+        change.extend(free.map(|&body| (body, self.anchored(body, self.poses[body].carried(middle, middle, 2)))));
+    }
+
     /// Moves a body, and its followers with it if `carry`.
     fn bring(&self, body: usize, pose: Pose, carry: bool, change: &mut Change) {
         let (old, new) = (self.poses[body], self.anchored(body, pose));
@@ -71,11 +88,7 @@ impl State<'_> {
         change.push((body, new));
         let turn = (new.turn + 4 - old.turn) % 4;
         for &follower in self.index.followers[body].iter().filter(|_| carry) {
-            let mut pose = self.poses[follower];
-            pose.at = new.at + (pose.at - old.at).oriented(turn, false);
-            pose.turn = (pose.turn + turn) % 4;
-            pose.label = (Edge::towards(pose.label.0.outward().oriented(turn, false)), pose.label.1 ^ (turn % 2 == 1));
-            change.push((follower, self.anchored(follower, pose)));
+            change.push((follower, self.anchored(follower, self.poses[follower].carried(old.at, new.at, turn))));
         }
     }
 
@@ -145,6 +158,19 @@ impl State<'_> {
         let courtyard = pose.area(self.problem.bodies[body].courtyard);
         let clear = self.placed[other].courtyard.reach(side) + courtyard.reach(side.opposite());
         pose.at = pose.at + side.outward() * (((clear / GRID).ceil() + f32::from(rng.u8(..3))) * GRID);
+    }
+
+    /// The whole board turned, which brings its connectors to other edges and leaves its wires as they are.
+    pub fn propose_turned_board(&self, rng: &mut Rng) -> Option<(Mm2, Vec<Pose>)> {
+        let (site, turn) = (&self.problem.site, rng.u8(1..4));
+        let size = if turn == 2 { self.size } else { mm2(self.size.y, self.size.x) };
+        let turned = |pose: &Pose| Pose {
+            edge: Edge::towards(pose.edge.outward().oriented(turn, false)),
+            ..pose.carried(self.size * 0.5, size * 0.5, turn)
+        };
+        let is_allowed =
+            (site.least.x..=site.most.x).contains(&size.x) && (site.least.y..=site.most.y).contains(&size.y);
+        (is_allowed && site.abreast == 0).then(|| (size, self.poses.iter().map(turned).collect()))
     }
 
     /// Another size for the board, with where every body then goes: a strip is cut out or let in, or all is stretched.

@@ -113,10 +113,17 @@ pub struct Pad {
 #[derive(Debug, Clone)]
 pub struct Net {
     pub pads: Vec<usize>,
+    pub pull: Pull,
+    /// How many of the first pads are joined before the others, and how hard they pull.
+    pub trunk: (usize, Pull),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Pull {
     /// The cost of a millimetre; a plain signal's is 1.
     pub weight: f32,
-    /// Whether its crossings count. A rail has too many ways round for them to say anything.
-    pub signal: bool,
+    /// Whether its crossings count. A rail's taps have too many ways round for them to say anything.
+    pub crosses: bool,
 }
 
 /// Two pads that belong close together.
@@ -167,6 +174,12 @@ impl Pose {
 
     pub fn area(&self, local: Area) -> Area {
         local.oriented(self.turn, self.back).moved(self.at)
+    }
+
+    /// Where it ends when the point `from` goes to `to`, and everything turns about that.
+    pub fn carried(self, from: Mm2, to: Mm2, turn: u8) -> Self {
+        let label = (Edge::towards(self.label.0.outward().oriented(turn, false)), self.label.1 ^ (turn % 2 == 1));
+        Self { at: to + (self.at - from).oriented(turn, false), turn: (self.turn + turn) % 4, label, ..self }
     }
 
     /// Where a label of `size` goes beside `courtyard`.

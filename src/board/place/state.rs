@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::plane::{Area, Mm2, mm2};
-use super::problem::{Anchor, Pose, Problem};
+use super::problem::{Anchor, Net, Pose, Problem, Pull};
 use crate::board::Edge;
 
 /// Bodies stand on this grid.
@@ -16,6 +16,8 @@ pub const NEIGHBOURLY: f32 = 2.5;
 #[derive(Debug)]
 pub struct Index {
     pub movable: Vec<usize>,
+    /// The movable bodies that decide the floor plan: those that follow no other.
+    pub leaders: Vec<usize>,
     pub pads: Vec<Range<usize>>,
     pub ties: Vec<Vec<usize>>,
     pub apart: Vec<Vec<usize>>,
@@ -50,6 +52,7 @@ impl Index {
         let alike = all.clone().map(alike).collect();
         Self {
             pads: all.map(|body| first_pad(body)..first_pad(body + 1)).collect(),
+            leaders: movable.iter().copied().filter(|&body| bodies[body].leader.is_none()).collect(),
             movable,
             ties,
             apart,
@@ -77,7 +80,7 @@ pub struct Wire {
     pub pads: [usize; 2],
     pub bodies: [usize; 2],
     pub net: usize,
-    pub weight: f32,
+    pub pull: Pull,
 }
 
 #[derive(Debug, Clone)]
@@ -90,7 +93,7 @@ pub struct State<'a> {
     /// Bodies whose influence does not meet have no cost between them.
     pub influence: Vec<Area>,
     pub exits: Vec<Mm2>,
-    /// The signals' wires come first; `spans` has their bounds.
+    /// The wires whose crossings count come first; `spans` has their bounds.
     pub wires: Vec<Wire>,
     pub spans: Vec<Area>,
     pub wires_of: Vec<Vec<usize>>,
@@ -206,11 +209,13 @@ impl<'a> State<'a> {
     pub fn rewire(&mut self) {
         self.wires.clear();
         self.wires_of.iter_mut().for_each(Vec::clear);
-        let nets = &self.problem.nets;
-        (0..nets.len()).filter(|&net| nets[net].signal).for_each(|net| self.span_net(net));
-        self.spans =
-            (0..self.wires.len()).map(|wire| self.ends(wire)).map(|(from, to)| Area::between(from, to)).collect();
-        (0..nets.len()).filter(|&net| !nets[net].signal).for_each(|net| self.span_net(net));
+        (0..self.problem.nets.len()).for_each(|net| self.span_net(net));
+        self.wires.sort_by_key(|wire| !wire.pull.crosses);
+        for (index, wire) in self.wires.iter().enumerate() {
+            wire.bodies.iter().for_each(|&body| self.wires_of[body].push(index));
+        }
+        let crossing = 0..self.wires.partition_point(|wire| wire.pull.crosses);
+        self.spans = crossing.map(|wire| self.ends(wire)).map(|(from, to)| Area::between(from, to)).collect();
         self.centre_blocks();
     }
 
@@ -224,28 +229,28 @@ impl<'a> State<'a> {
         self.block_centres = sums.into_iter().map(|(sum, count)| sum * (1.0 / count.max(1.0))).collect();
     }
 
-    /// Prim's algorithm.
+    /// Prim's algorithm, on the trunk first.
     fn span_net(&mut self, net: usize) {
-        let Some((&first, rest)) = self.problem.nets[net].pads.split_first() else { return };
-        let mut open: Vec<_> = rest.iter().map(|&pad| (pad, first, f32::MAX)).collect();
+        let Net { pads, pull, trunk: (in_trunk, heavy) } = &self.problem.nets[net];
+        let Some((&first, rest)) = pads.split_first() else { return };
+        let mut open: Vec<_> = rest.iter().zip(1..).map(|(&pad, at)| (pad, at >= *in_trunk, first, f32::MAX)).collect();
         let mut joined = first;
         while !open.is_empty() {
-            let (mut nearest, mut shortest) = (0, f32::MAX);
-            for (slot, (pad, from, length)) in open.iter_mut().enumerate() {
+            let (mut nearest, mut shortest) = (0, (true, f32::MAX));
+            for (slot, (pad, is_tap, from, length)) in open.iter_mut().enumerate() {
                 let direct = (self.exits[*pad] - self.exits[joined]).track_length();
                 if direct < *length {
                     (*from, *length) = (joined, direct);
                 }
-                if *length < shortest {
-                    (nearest, shortest) = (slot, *length);
+                if (*is_tap, *length) < shortest {
+                    (nearest, shortest) = (slot, (*is_tap, *length));
                 }
             }
-            let (pad, from, _) = open.swap_remove(nearest);
+            let (pad, is_tap, from, _) = open.swap_remove(nearest);
             joined = pad;
             let bodies = [self.problem.pads[from].body, self.problem.pads[pad].body];
             if bodies[0] != bodies[1] {
-                bodies.iter().for_each(|&body| self.wires_of[body].push(self.wires.len()));
-                self.wires.push(Wire { pads: [from, pad], bodies, net, weight: self.problem.nets[net].weight });
+                self.wires.push(Wire { pads: [from, pad], bodies, net, pull: if is_tap { *pull } else { *heavy } });
             }
         }
     }

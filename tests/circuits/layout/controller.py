@@ -92,3 +92,6 @@ inputs([mcu[f"PA{number}"] for number in range(8)])
 for number in range(8):
     output(number, mcu[f"PB{number + 8}"])
 lights([mcu[f"PC{number}"] for number in range(4, 13)])
+for pin in mcu.pins:
+    if not pin.is_connected():
+        pin += NC

@@ -35,8 +35,9 @@ async fn outline_holes_edges_layers_and_distances_are_as_asked() {
 async fn a_small_disc_takes_parts_on_the_back_only_if_allowed() {
     let outline = json!({"width_mm": 12.5, "height_mm": 12.5, "exact": true, "round": true});
     let design = Design::of(SUPPLY).await.with(json!({"outline": outline, "back_side": true}));
-    let (_, board) = design.finished().await;
+    let (layout, board) = design.finished().await;
     assert!(board.footprints.iter().any(|footprint| footprint.back));
+    assert!(codes(&layout, Severity::Note).contains(&"layout-back-side"));
     assert!(!part(&board, "D1").back, "a light is there to be seen");
     assert!(board.edges().all(|(at, _)| (at.distance(board.bounds().unwrap().centre()).mm() - 6.25).abs() < 0.01));
 

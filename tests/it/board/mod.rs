@@ -1,5 +1,6 @@
 //! Layout, on real footprints and judged by KiCad.
 
+mod crowded;
 mod finished;
 mod intent;
 mod placement;

@@ -6,7 +6,7 @@ use pipeline::geometry::Point;
 use pipeline::kicad::board::{Board, Footprint};
 use serde_json::json;
 
-use super::{Design, codes, margins, part};
+use super::{Design, codes, gap, margins, part};
 use crate::support;
 
 /// How far inside the board a point of the footprint's own drawing lies.
@@ -44,6 +44,10 @@ async fn an_antenna_is_at_the_edge_with_no_copper_under_it() {
     assert!(board.pours().flat_map(|zone| &zone.fills).all(|(_, fill)| !fill.contains(under)));
     assert!(board.footprints.iter().all(|footprint| printed(footprint).contains(&&*footprint.reference)));
     assert_eq!(printed(part(&board, "SW1")), ["SW1", "RESET"]);
+
+    let tab = part(&board, "U1").pads.iter().max_by_key(|pad| pad.size.x.max(pad.size.y)).unwrap();
+    let pour = board.pours().find(|zone| zone.net == "+3V3").expect("the regulator's tab has a pour");
+    assert!(pour.fills.iter().any(|(_, fill)| fill.contains(tab.at) && fill.bounds().width() > tab.bounds().width()));
 }
 
 #[tokio::test]
@@ -109,4 +113,31 @@ async fn the_ground_pour_keeps_away_from_an_isolated_input() {
         let gap = pad.shapes[0].gap(fill).mm();
         assert!(gap > 1.45 || !pad.layers.meets(*layer), "{} at {:?} is {gap} mm from the pour", pad.net, pad.at);
     }
+}
+
+#[tokio::test]
+async fn power_flows_from_the_inlet_through_its_parts_to_the_outlet() {
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/buck-converter/recording/generate.1.json");
+    let recorded: serde_json::Value = serde_json::from_slice(&std::fs::read(example).unwrap()).unwrap();
+    let design = Design::of(recorded["answer"]["script"].as_str().unwrap()).await;
+    let (_, board) = design.with(json!({"currents": [{"net": "+5V", "amps": 2}]})).finished().await;
+    let along = |name: &str| {
+        let [from_inlet, to_outlet] = ["J1", "J2"].map(|end| part(&board, name).at.distance(part(&board, end).at).mm());
+        from_inlet / (from_inlet + to_outlet)
+    };
+    let (diode, reservoir, outputs) = (along("D1"), along("C1"), along("C6").min(along("C7")));
+    assert!(diode < 0.5 && outputs > 0.5 && reservoir < outputs, "{diode} {reservoir} {outputs}");
+    assert!(gap(part(&board, "L1"), part(&board, "U1"), "SW") < 4.0);
+    assert!(gap(part(&board, "C4"), part(&board, "U1"), "VIN_PROT") < 2.0);
+}
+
+#[tokio::test]
+async fn equal_motor_drivers_are_laid_out_alike_with_their_labels() {
+    let design = Design::of(&support::script("layout/motors.py")).await;
+    let (layout, board) = design.finished().await;
+    let pairs = [["U1", "U2"], ["C1", "C3"], ["C2", "C4"], ["J1", "J2"]];
+    let steps = pairs.map(|[first, second]| part(&board, second).at - part(&board, first).at);
+    assert!(steps.iter().all_equal(), "{steps:?}");
+    assert_eq!(printed(part(&board, "J2")).into_iter().sorted().collect_vec(), ["A", "B", "J2", "RIGHT"]);
+    assert!(!codes(&layout, Severity::Note).contains(&"silk-no-room"));
 }
