@@ -20,4 +20,13 @@ RUN cat /etc/ssl/certs/ca-certificates.crt $(find /tmp/build -name '*.pem') > /t
  && PIP_CERT=/tmp/build/bundle pip install --no-cache-dir --no-deps --target /opt/skidl -r /tmp/build/requirements.txt \
  && rm -rf /tmp/build
 
+# The compiler is a small one, and goes again.
+COPY brisk.c /tmp/
+RUN export DEBIAN_FRONTEND=noninteractive \
+ && apt-get update \
+ && apt-get install -y --no-install-recommends tcc libc6-dev \
+ && tcc -shared -o /usr/local/lib/brisk.so /tmp/brisk.c \
+ && apt-get purge -y --auto-remove tcc libc6-dev \
+ && apt-get clean && rm -rf /var/lib/apt/lists/* /tmp/brisk.c
+
 LABEL pipeline.sandbox=1
