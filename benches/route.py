@@ -1,7 +1,8 @@
 """Strips boards of their tracks, routes them with `pipeline route`, and has a stock KiCad judge the result.
 
-Boards are named directly, or drawn from a checkout of PCBench (https://github.com/PCBench/PCBench). With --peer,
-another router runs on the same boards, such as "python KiCadRoutingTools/py_router/route.py {board} {out}".
+Boards are named directly or in a list, or drawn from a checkout of PCBench (https://github.com/PCBench/PCBench).
+With none of those, they are KiCad's demos from the sandbox's image. With --peer, another router runs on the same
+boards, such as "python KiCadRoutingTools/py_router/route.py {board} {out}".
 """
 
 import argparse
@@ -20,6 +21,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+DEMOS = [
+    "ecc83/ecc83-pp",
+    "complex_hierarchy/complex_hierarchy",
+    "pic_programmer/pic_programmer",
+    "stickhub/StickHub",
+    "interf_u/interf_u",
+    "kit-dev-coldfire-xilinx_5213/kit-dev-coldfire-xilinx_5213",
+]
+UPGRADE = "import pcbnew, sys; pcbnew.SaveBoard(sys.argv[2], pcbnew.LoadBoard(sys.argv[1]))"
 RULES = (".kicad_pro", ".kicad_dru")
 TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|[()]')
 WIRING = re.compile(r"\((segment|arc|via)\s")
@@ -70,11 +80,14 @@ def copper(text: str) -> tuple[float, int]:
     return length, vias
 
 
-def check(board: Path, image: str) -> tuple[int, set[str]]:
-    """The number of open connections, and the errors."""
+def output(*command: str) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def check(board: Path, container: str) -> tuple[int, set[str]]:
+    """The number of open connections, and the errors. `container` sees the board under the same path."""
     drc = ["kicad-cli", "pcb", "drc", "--refill-zones", "--severity-error", "--format", "json", "-o", "drc.json"]
-    folder = ["--volume", f"{board.parent}:/w", "--workdir", "/w", "--env", "KICAD_CONFIG_HOME=/tmp"]
-    subprocess.run(["docker", "run", "--rm", *folder, image, *drc, board.name], capture_output=True, check=True)
+    output("docker", "exec", "--workdir", str(board.parent), container, *drc, board.name)
     report = json.loads((board.parent / "drc.json").read_text())
     errors = {
         str((error["type"], sorted((item["description"], *item["pos"].values()) for item in error["items"])))
@@ -85,9 +98,9 @@ def check(board: Path, image: str) -> tuple[int, set[str]]:
     return len(report["unconnected_items"]), errors
 
 
-def run(command: list[str], source: Path, image: str, limit: int) -> Result | None:
+def run(command: list[str], source: Path, scratch: Path, container: str, limit: int) -> Result | None:
     """Routes a stripped copy of `source`; `command` has {board} and {out} in it."""
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(dir=scratch) as name:
         board, out = Path(name, "bare.kicad_pcb"), Path(name, "routed.kicad_pcb")
         board.write_text(stripped(source.read_text(errors="replace")))
 
@@ -109,10 +122,20 @@ def run(command: list[str], source: Path, image: str, limit: int) -> Result | No
             return None
         # A router may have loosened them.
         restore_rules()
-        unconnected, errors = check(out, image)
-        errors -= check(board, image)[1] if errors else set()
+        unconnected, errors = check(out, container)
+        errors -= check(board, container)[1] if errors else set()
         cpu = after.children_user + after.children_system - before.children_user - before.children_system
         return Result(unconnected, len(errors), *copper(out.read_text(errors="replace")), seconds, cpu)
+
+
+def upgraded(source: Path, scratch: Path, container: str) -> Path:
+    """A board from before KiCad 6 as today's KiCad saves it, with its rules in a project. The peer reads no other."""
+    if "(module " not in source.read_text(errors="replace"):
+        return source
+    old, new = Path(tempfile.mkdtemp(dir=scratch), "old.kicad_pcb"), Path(tempfile.mkdtemp(dir=scratch), source.name)
+    shutil.copy(source, old)
+    output("docker", "exec", container, "python3", "-c", UPGRADE, str(old), str(new))
+    return new
 
 
 def draw(folder: Path, count: int, seed: int, without: Path | None) -> list[Path]:
@@ -121,35 +144,29 @@ def draw(folder: Path, count: int, seed: int, without: Path | None) -> list[Path
     return random.Random(seed).sample([board for board in boards if board.parent.name not in used], count)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("boards", nargs="*", type=Path)
-    parser.add_argument("--binary", required=True)
-    parser.add_argument("--image", required=True, help="a Docker image with kicad-cli")
-    parser.add_argument("--peer", help="another router's command, with {board} and {out}")
-    parser.add_argument("--time-limit", type=int, default=600)
-    parser.add_argument("--pcbench", type=Path, help="PCBench's PCBs folder")
-    parser.add_argument("--count", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--without", type=Path, help="a file of PCBench names to leave out, one a line")
-    args = parser.parse_args()
-    boards = args.boards + (draw(args.pcbench, args.count, args.seed, args.without) if args.pcbench else [])
-    command = [args.binary, "route", "{board}", "--out", "{out}", "--time-limit", str(args.time_limit)]
+def demos(scratch: Path, container: str) -> list[Path]:
+    for demo in DEMOS:
+        output("docker", "cp", f"{container}:/usr/share/kicad/demos/{Path(demo).parent}", str(scratch))
+    return [scratch / f"{demo}.kicad_pcb" for demo in DEMOS]
 
-    print("Cells: open/new errors; vias; track mm; seconds (CPU seconds outside containers)")
+
+def compare(args: argparse.Namespace, boards: list[Path], scratch: Path, container: str) -> None:
+    command = [args.binary, "route", "{board}", "--out", "{out}", "--time-limit", str(args.time_limit)]
+    print("Cells: open/new errors; vias; track mm; seconds (CPU seconds outside containers)", flush=True)
     finished: list[tuple[Result, float, int]] = []
     ratios = []
     for board in boards:
         length, vias = copper(board.read_text(errors="replace"))
-        ours = run(command, board, args.image, 2 * args.time_limit + 120)
+        ours = run(command, board, scratch, container, 2 * args.time_limit + 120)
         line = f"{board.parent.name} | designer {vias}; {length:.0f} | pipeline {ours or 'no board'}"
         if ours and ours.clean:
             finished.append((ours, length, vias))
         if args.peer:
-            theirs = run(shlex.split(args.peer), board, args.image, args.time_limit)
+            theirs = run(shlex.split(args.peer), upgraded(board, scratch, container), scratch, container, args.peer_limit)
             line += f" | peer {theirs or 'no board'}"
-            if ours and ours.open == 0 and theirs and theirs.open == 0:
+            if ours and ours.clean and theirs and theirs.open == 0:
                 ratios.append(theirs.seconds / ours.seconds)
+                line += f" | {ratios[-1]:.1f}x, mean so far {statistics.geometric_mean(ratios):.1f}x"
         print(line, flush=True)
 
     print(f"finished with no new error: {len(finished)} of {len(boards)}")
@@ -158,6 +175,33 @@ def main() -> None:
     print(f"vias on those: {sum(row[0].vias for row in finished)}, designers {sum(row[2] for row in finished)}")
     if ratios:
         print(f"times faster than the peer: {statistics.geometric_mean(ratios):.1f} on {len(ratios)} boards")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("boards", nargs="*", type=Path)
+    parser.add_argument("--list", type=Path, help="a file of boards' paths, one a line")
+    parser.add_argument("--binary", default="pipeline")
+    parser.add_argument("--image", help="a Docker image with kicad-cli; the sandbox's by default")
+    parser.add_argument("--time-limit", type=int, default=600)
+    parser.add_argument("--peer", help="another router's command, with {board} and {out}")
+    parser.add_argument("--peer-limit", type=int, default=120, help="seconds after which the peer is stopped")
+    parser.add_argument("--pcbench", type=Path, help="PCBench's PCBs folder")
+    parser.add_argument("--count", type=int, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--without", type=Path, help="a file of PCBench names to leave out, one a line")
+    args = parser.parse_args()
+    boards = args.boards + ([Path(line) for line in args.list.read_text().splitlines() if line] if args.list else [])
+    boards += draw(args.pcbench, args.count, args.seed, args.without) if args.pcbench else []
+    image = args.image or re.findall(r"pipeline-sandbox:\w+", output(args.binary, "doctor", "--build", "--json"))[0]
+    with tempfile.TemporaryDirectory() as scratch:
+        options = ["--detach", "--rm", "--network", "none", "--volume", f"{scratch}:{scratch}"]
+        user = ["--user", f"{os.getuid()}:{os.getgid()}", "--env", "HOME=/tmp", "--env", "KICAD_CONFIG_HOME=/tmp"]
+        container = output("docker", "run", *options, *user, image, "sleep", "infinity")
+        try:
+            compare(args, boards or demos(Path(scratch), container), Path(scratch), container)
+        finally:
+            output("docker", "rm", "--force", container)
 
 
 if __name__ == "__main__":
