@@ -33,6 +33,9 @@ pub struct Args {
     /// First remove tracks and vias that collide, lead nowhere or belong to no pad's net
     #[arg(long)]
     drop_stale: bool,
+    /// Leave a connection open rather than put a via in a surface pad
+    #[arg(long)]
+    no_vias_in_pads: bool,
 }
 
 pub async fn run(args: Args, app: &App) -> Result<Outcome> {
@@ -62,7 +65,13 @@ pub async fn run(args: Args, app: &App) -> Result<Outcome> {
     }
     project.insert(BOARD, text);
     let time_limit = Some(Duration::from_secs(args.time_limit));
-    let options = Options { seed: args.seed, time_limit, stitch: args.stitch, ..Options::default() };
+    let options = Options {
+        seed: args.seed,
+        time_limit,
+        stitch: args.stitch,
+        vias_in_pads: !args.no_vias_in_pads,
+        ..Options::default()
+    };
     let sandbox = Sandbox::new(&app.settings.sandbox, app.settings.assets(), app.progress.clone());
     let (finished, ()) =
         tokio::try_join!(router::finish(&sandbox, &project, BOARD, &options, false, &app.progress), sandbox.start())?;

@@ -2,13 +2,15 @@
 
 use super::copper::{Piece, Source};
 use super::grid::{Grid, is_fine};
-use super::lattice::{Node, Span, merged, without};
+use super::lattice::{Node, Span, knees, merged, without};
 use super::obstacle::{NetId, Wire};
-use super::scene::{Scene, knees};
+use super::scene::Scene;
 use crate::geometry::{Nm, Point};
 
 /// A large pad offers an even sample of its nodes.
-const MAX_NODES: usize = 120;
+const MAX_NODES: usize = 50;
+/// A node less deep in a pad than this is on its rim.
+const SHALLOWEST: Nm = Nm::from_mm(0.02);
 /// The points between a pad's middle and a stub's bend at which the stub may start.
 const STUB_STARTS: i64 = 32;
 
@@ -31,7 +33,8 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn new(scene: &Scene, grid: &Grid, net: NetId, pieces: &[Piece]) -> Self {
+    /// With `grazing`, a track that cannot get onto a pad may end just outside it, with its round end overlapping.
+    pub fn new(scene: &Scene, grid: &Grid, net: NetId, pieces: &[Piece], grazing: bool) -> Self {
         let mut terminal = Self::default();
         for piece in pieces {
             for layer in grid.indices(piece.layers) {
@@ -40,7 +43,7 @@ impl Terminal {
                         .poured
                         .extend(poured(scene, grid, piece).into_iter().map(|span| grid.lattice.lift(span, layer)));
                 } else {
-                    terminal.accesses.extend(accesses(scene, grid, net, piece, layer));
+                    terminal.accesses.extend(accesses(scene, grid, net, piece, layer, grazing));
                 }
             }
         }
@@ -62,7 +65,7 @@ fn poured(scene: &Scene, grid: &Grid, piece: &Piece) -> Vec<Span> {
     without(&lattice.inside(piece.shape.edges()), &merged(holes))
 }
 
-fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32) -> Vec<Access> {
+fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32, grazing: bool) -> Vec<Access> {
     let lattice = &grid.lattice;
     let neck = &grid.maps[grid.by_net[usize::from(net)].neck];
     let free = |margin| {
@@ -76,7 +79,7 @@ fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32) -
     };
     let mut inside = free(Nm(0));
     let deepest = inside.iter().map(|&(_, depth)| depth).max().unwrap_or_default();
-    inside.retain(|&(_, depth)| depth >= (deepest / 2).min(Nm::from_mm(0.5)).max(Nm::from_mm(0.02)));
+    inside.retain(|&(_, depth)| depth >= (deepest / 2).min(Nm::from_mm(0.5)).max(SHALLOWEST));
     let stride = (inside.len() as f64 / MAX_NODES as f64).sqrt().ceil().max(1.0) as u32;
     let sampled = |&(node, _): &(Node, Nm)| {
         (node % lattice.columns).is_multiple_of(stride) && (node / lattice.columns).is_multiple_of(stride)
@@ -94,6 +97,13 @@ fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32) -
     let mut accesses: Vec<_> = inside.iter().map(on_copper).collect();
     if accesses.is_empty() || is_fine(scene, net, piece, neck.gauge) {
         let from = middle.unwrap_or(piece.shape.core[0]);
+        if grazing {
+            let rim = free(neck.gauge.radius() / 2).into_iter().filter(|&(_, depth)| depth < SHALLOWEST);
+            accesses.extend(rim.map(|(node, depth)| {
+                let cost = 2.0 * to(node, from) + 6.0 * grid.lane + 4.0 * lattice.steps(SHALLOWEST - depth) as f32;
+                Access { node, middle: None, stub: None, cost }
+            }));
+        }
         let layers = grid.layers[layer as usize];
         let clear = |start, end| scene.obstacles.allow(Wire { net, layers, start, end, gauge: neck.gauge });
         for (node, _) in free(neck.gauge.spacing(neck.gauge)).into_iter().filter(|&(_, depth)| depth.0 < 0) {

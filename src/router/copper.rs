@@ -9,7 +9,7 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use super::obstacle::envelope;
 use crate::geometry::{Nm, Point, Rect};
 use crate::kicad::board::shape::encloses;
-use crate::kicad::board::{Board, Footprint, Layers, Pad, Shape, Zone};
+use crate::kicad::board::{Board, Footprint, Layers, Pad, PadKind, Shape, Zone};
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -82,7 +82,7 @@ impl<'a> Piece<'a> {
         let Point { x, y } = self.shape.core[0];
         let (x, y) = (x.mm(), y.mm());
         match self.source {
-            Source::Pad(footprint, pad) => format!("{}.{}", footprint.reference, pad.number),
+            Source::Pad(footprint, pad) => footprint.pad_name(pad),
             Source::Wiring(_) | Source::Drawing => format!("the copper at ({x:.2}, {y:.2})"),
             Source::Fill(_) | Source::Plane(_) => format!("the pour at ({x:.2}, {y:.2})"),
         }
@@ -99,7 +99,10 @@ pub fn by_net(board: &Board, with_fills: bool) -> BTreeMap<&str, Vec<Piece<'_>>>
         }
     };
     for (footprint, pad) in board.pads() {
-        pad.shapes.iter().for_each(|shape| add(&pad.net, shape.clone(), pad.layers, Source::Pad(footprint, pad)));
+        // Without a plated hole, KiCad takes a pad on several layers to be on the first alone.
+        let layers =
+            if pad.kind == PadKind::Plated { pad.layers } else { pad.layers.each().next().unwrap_or_default() };
+        pad.shapes.iter().for_each(|shape| add(&pad.net, shape.clone(), layers, Source::Pad(footprint, pad)));
     }
     for track in &board.tracks {
         track.lines().for_each(|(a, b)| {

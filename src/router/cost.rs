@@ -68,7 +68,7 @@ impl<'a> Costs<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn of(&self, cell: Cell, base: f32) -> f32 {
         if !cell.admits(self.net) {
             return BLOCKED;
@@ -78,7 +78,7 @@ impl<'a> Costs<'a> {
         if cell.crowded(self.net) { calm + self.crowding * (1.0 + history) } else { calm }
     }
 
-    #[inline]
+    #[inline(always)]
     fn wide_or_narrow(&self, cell: Cell, neck: impl FnOnce() -> Cell) -> (f32, bool) {
         let wide = self.of(cell, 1.0);
         let may_narrow = || cell.near_fine_pad || self.necks_anywhere || self.squeezes && !cell.admits(self.net);
@@ -87,32 +87,31 @@ impl<'a> Costs<'a> {
     }
 
     /// The cost of a pitch of track at `node`, and whether it is narrow there.
-    #[inline]
+    #[inline(always)]
     pub fn track(&self, node: Node) -> (f32, bool) {
         self.wide_or_narrow(self.track.cells[node as usize], || self.neck.cells[node as usize])
     }
 
     /// The cost of a via at `spot`, a node of the first layer.
-    #[inline]
+    #[inline(always)]
     pub fn via(&self, spot: Node) -> f32 {
         self.via + self.of(self.vias.cells[spot as usize], 0.0) * 2.0 * self.lane
     }
 
     /// The least that a pitch of track costs in a tile.
-    #[inline]
     pub fn across_tile(&self, tile: usize) -> f32 {
         least(1.0, |row| self.wide_or_narrow(self.track.tiles[tile][row], || self.neck.tiles[tile][row]).0)
     }
 
     /// The least that a via costs in a tile of the first layer.
-    #[inline]
+    #[inline(always)]
     pub fn via_in_tile(&self, tile: usize) -> f32 {
         self.via + least(0.0, |row| self.of(self.vias.tiles[tile][row], 0.0)) * 2.0 * self.lane
     }
 }
 
 /// The least cost among a tile's rows; none is below `floor`.
-#[inline]
+#[inline(always)]
 fn least(floor: f32, cost: impl Fn(usize) -> f32) -> f32 {
     let mut least = BLOCKED;
     for row in 0..TILE as usize {

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Tactic;
 use super::copper::{Piece, Source};
+use super::fixed::is_harmed_by_via;
 use super::lattice::{Lattice, Node, Span, TILE, merged};
-use super::obstacle::{Gauge, NetId, TOLERANCE, Wire};
+use super::obstacle::{Gauge, NetId, TOLERANCE, VIA_TO_OWN_PAD, Wire};
 use super::scene::{Net, Scene};
+use super::tactic::Tactic;
 use crate::geometry::{Nm, Point};
 use crate::kicad::board::{Layers, Pad, PadKind};
 
@@ -21,6 +22,7 @@ const NOBODY: NetId = NetId::MAX;
 const SAMPLES: [u32; TILE as usize] = [1, 3, 0, 2];
 const SPOKE_TOLL: u8 = 3;
 const POUR_TOLL: u8 = 10;
+const VIA_IN_PAD_TOLL: u8 = u8::MAX;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cell {
@@ -37,11 +39,13 @@ pub struct Cell {
 }
 
 impl Cell {
+    #[inline(always)]
     pub fn admits(self, net: NetId) -> bool {
         self.owner == 0 || self.owner == net
     }
 
     /// Whether another net's new copper is too close.
+    #[inline(always)]
     pub fn crowded(self, net: NetId) -> bool {
         self.count > 1 || self.count == 1 && self.crowd != net
     }
@@ -201,6 +205,15 @@ impl Grid {
             let sheets = self.sheets(gauge, layers);
             for span in lattice.covered(shape, gauge.radius()) {
                 paint(&sheets, span, &|cells| cells.iter_mut().for_each(|cell| cell.toll = POUR_TOLL));
+            }
+        }
+        if scene.vias_in_pads && gauge.drill.is_some() {
+            let pads = scene.board.pads().filter(|(footprint, pad)| is_harmed_by_via(footprint, pad));
+            for span in pads
+                .flat_map(|(_, pad)| &pad.shapes)
+                .flat_map(|shape| lattice.covered(shape, gauge.radius() + VIA_TO_OWN_PAD))
+            {
+                paint(&everywhere, span, &|cells| cells.iter_mut().for_each(|cell| cell.toll = VIA_IN_PAD_TOLL));
             }
         }
         let mut map = Map { gauge, tiles: vec![Default::default(); cells.len() / (TILE * TILE) as usize], cells };

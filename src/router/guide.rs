@@ -55,21 +55,24 @@ impl Guide {
         }
     }
 
+    #[inline(always)]
     fn index(&self, (column, row, layer): (u32, u32, u32)) -> usize {
         (layer * self.area + row / TILE * self.columns + column / TILE) as usize
     }
 
+    #[inline(always)]
     fn to_source(&self, x: f32, y: f32) -> f32 {
         let outside = |at: f32, (first, last): (f32, f32)| (first - at).max(at - last).max(0.0);
         octile(outside(x, self.source[0]), outside(y, self.source[1]))
     }
 
+    #[inline(always)]
     fn to_source_layer(&self, layer: u32, costs: &Costs) -> f32 {
         if self.source_layers >> layer & 1 == 1 { 0.0 } else { costs.via }
     }
 
     /// A tile, made ready for this search.
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, index: usize, costs: &Costs) -> &mut Tile {
         let tile = &mut self.tiles[index];
         if tile.search != self.search {
@@ -136,7 +139,7 @@ impl Guide {
             } else if remaining >= self.to_source(tile.target.0, tile.target.1) {
                 continue;
             }
-            let aside = |at: f32| at % TILE as f32 - MIDDLE;
+            let aside = |at: f32| (at as u32 % TILE) as f32 - MIDDLE;
             self.tiles[index] = Tile { distance: octile(aside(x), aside(y)), target: (x, y), ..tile };
             if remaining < nearest {
                 (nearest, self.focus) = (remaining, (x, y));
@@ -148,46 +151,56 @@ impl Guide {
         }
     }
 
+    /// Offers the tile whose middle is at `x` and `y` a way to `target`.
+    #[inline(always)]
+    fn reach(
+        &mut self,
+        index: usize,
+        (x, y, layer): (f32, f32, u32),
+        distance: f32,
+        target: (f32, f32),
+        costs: &Costs,
+    ) {
+        let tile = &mut self.tiles[index];
+        if distance < tile.distance && !tile.closed {
+            (tile.distance, tile.target) = (distance, target);
+            self.queue.push(distance + self.to_source(x, y) + self.to_source_layer(layer, costs), index as u32);
+        }
+    }
+
     fn expand(&mut self, index: u32, costs: &Costs) {
         let here = self.tiles[index as usize];
+        let middle = |tile: u32| (tile * TILE) as f32 + MIDDLE;
         let (layer, column, row) =
-            (index / self.area, index % self.columns * TILE, index % self.area / self.columns * TILE);
+            (index / self.area, middle(index % self.columns), middle(index % self.area / self.columns));
 
-        let reach = |guide: &mut Self, next: usize, distance: f32, (x, y): (i32, i32), layer: u32| {
-            let tile = &mut guide.tiles[next];
-            if distance < tile.distance && !tile.closed {
-                (tile.distance, tile.target) = (distance, here.target);
-                let middle = |first: u32, by: i32| (first as i32 + by * TILE as i32) as f32 + MIDDLE;
-                let remaining =
-                    guide.to_source(middle(column, x), middle(row, y)) + guide.to_source_layer(layer, costs);
-                guide.queue.push(distance + remaining, next as u32);
-            }
-        };
         let along = costs.layers[layer as usize];
         if along[0] < BLOCKED {
-            let around = STEPS.map(|(x, y)| {
+            let mut around = [(0, 0.0); 8];
+            for (direction, &(x, y)) in STEPS.iter().enumerate() {
                 let next = index.wrapping_add_signed(y * self.columns as i32 + x) as usize;
-                (next, self.open(next, costs).cost)
-            });
-            for (direction, &(next, _)) in around.iter().enumerate() {
+                around[direction] = (next, self.open(next, costs).cost);
+            }
+            for (direction, &(x, y)) in STEPS.iter().enumerate() {
                 let (length, cost) = match direction % 2 {
                     0 => (1.0, here.cost),
                     _ => (SQRT_2, here.cost.max(around[direction - 1].1.min(around[(direction + 1) % 8].1))),
                 };
                 let step = TILE as f32 * length * (cost + along[direction % 4] - 1.0);
-                reach(self, next, here.distance + step, STEPS[direction], layer);
+                let place = (column + (x * TILE as i32) as f32, row + (y * TILE as i32) as f32, layer);
+                self.reach(around[direction].0, place, here.distance + step, here.target, costs);
             }
         }
         let via = costs.via_in_tile((index % self.area) as usize);
         for other in (0..self.lattice.layers).filter(|&other| other != layer && via < BLOCKED) {
             let next = (other * self.area + index % self.area) as usize;
             self.open(next, costs);
-            reach(self, next, here.distance + via, (0, 0), other);
+            self.reach(next, (column, row, other), here.distance + via, here.target, costs);
         }
     }
 
     /// The cost from a node to the nearest target, or `None` where the coarse search did not come.
-    #[inline]
+    #[inline(always)]
     pub fn remaining(&self, place: (u32, u32, u32)) -> Option<f32> {
         let tile = &self.tiles[self.index(place)];
         (tile.search == self.search && tile.distance < BLOCKED).then(|| {

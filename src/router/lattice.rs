@@ -51,6 +51,7 @@ impl Lattice {
     }
 
     /// Column, row and layer.
+    #[inline(always)]
     pub fn split(&self, node: Node) -> (u32, u32, u32) {
         let line = node / self.columns;
         (node % self.columns, line % self.rows, line / self.rows)
@@ -170,7 +171,16 @@ pub fn holds(spans: &[Span], node: Node) -> bool {
     spans.get(spans.partition_point(|span| span.end <= node)).is_some_and(|span| span.contains(&node))
 }
 
+/// The two ways from `start` to `end` with one bend of 45 degrees: straight first, then diagonal first.
+pub fn knees(start: Point, end: Point) -> [Point; 2] {
+    let (x, y) = ((end.x - start.x).0, (end.y - start.y).0);
+    let shorter = x.abs().min(y.abs());
+    let diagonal = Point::new(Nm(shorter * x.signum()), Nm(shorter * y.signum()));
+    [end - diagonal, start + diagonal]
+}
+
 /// The length of the shortest way with bends of 45 degrees.
+#[inline(always)]
 pub fn octile(x: f32, y: f32) -> f32 {
     let (x, y) = (x.abs(), y.abs());
     x + y - (2.0 - std::f32::consts::SQRT_2) * if x < y { x } else { y }

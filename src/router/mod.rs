@@ -6,9 +6,13 @@ mod clock;
 mod copper;
 mod cost;
 mod finish;
+mod fixed;
 mod grid;
 mod guide;
+mod input;
+mod judge;
 mod lattice;
+mod lessons;
 mod negotiate;
 mod obstacle;
 mod prune;
@@ -18,6 +22,7 @@ mod search;
 mod settle;
 mod stale;
 mod stitch;
+mod tactic;
 mod thermal;
 mod tidy;
 mod tree;
@@ -30,9 +35,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::progress::Progress;
-use attempt::{Job, Tactic};
+use attempt::Job;
 use clock::Clock;
-pub use finish::{Finished, finish};
+pub use finish::finish;
+pub use judge::Finished;
 pub use stale::drop_stale;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -53,6 +59,8 @@ pub struct Options {
     pub effort: Effort,
     /// Ties a net's pours on different layers together with vias.
     pub stitch: bool,
+    /// Lets a via sit in a surface pad on a board that cannot be finished otherwise.
+    pub vias_in_pads: bool,
 }
 
 /// Two things on one net that no copper joins.

@@ -12,7 +12,7 @@ pub type NetId = u16;
 pub const TOLERANCE: Nm = Nm(100);
 
 /// Keeps a via's hole out of its own net's pads, where it would draw the solder away.
-const VIA_TO_OWN_PAD: Nm = Nm::from_mm(0.1);
+pub const VIA_TO_OWN_PAD: Nm = Nm::from_mm(0.1);
 
 /// The cross-section of a track or a via.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

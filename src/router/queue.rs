@@ -34,7 +34,7 @@ impl Queue {
     }
 
     /// `cost` must not be negative.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, cost: f32, entry: u32) {
         let bucket = (cost * BUCKETS_PER_PITCH) as u32 as usize;
         let Some(head) = self.heads.get_mut(bucket) else { return self.beyond.push(Reverse((cost.to_bits(), entry))) };
@@ -43,7 +43,7 @@ impl Queue {
         (self.first, self.end) = (self.first.min(bucket), self.end.max(bucket + 1));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<(f32, u32)> {
         while self.first < self.end {
             if let Some(link) = self.heads[self.first].checked_sub(1) {

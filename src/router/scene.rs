@@ -1,16 +1,13 @@
 //! A board as the router sees it: obstacles, and nets with the terminals that are still apart.
 
-use itertools::Itertools;
-
 use super::copper::{self, Piece, Source};
-use super::obstacle::{Gauge, Kind, NetId, Obstacle, Obstacles, TOLERANCE};
-use crate::geometry::{Nm, Point, Rect};
+use super::fixed::{self, HAIR, is_exposed};
+use super::obstacle::{Gauge, NetId, Obstacles};
+use crate::geometry::{Nm, Rect};
 use crate::kicad::board::{Board, Footprint, Layers, NetRules, Pad, PadKind, Rules, Shape, Zone};
 use crate::{Error, Result};
 
 const MAX_SIDE: Nm = Nm::from_mm(1000.0);
-/// Makes a margin of zero mean "does not touch".
-const HAIR: Nm = Nm(2_000);
 
 /// What is believed about the pours.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,6 +45,7 @@ pub struct Scene<'a> {
     pub planes: Layers,
     pub nets: Vec<Net<'a>>,
     pub obstacles: Obstacles,
+    pub vias_in_pads: bool,
 }
 
 impl<'a> Scene<'a> {
@@ -97,8 +95,13 @@ impl<'a> Scene<'a> {
                 nets[usize::from(other)].partner = Some(id as NetId);
             }
         }
-        let obstacles = Obstacles::new(obstacles(board, rules), rules.hole_to_hole);
-        Ok(Self { board, rules, bounds, layers, planes, nets, obstacles })
+        let obstacles = Obstacles::new(fixed::obstacles(board, rules, false), rules.hole_to_hole);
+        Ok(Self { board, rules, bounds, layers, planes, nets, obstacles, vias_in_pads: false })
+    }
+
+    pub fn allow_vias_in_pads(&mut self) {
+        self.obstacles = Obstacles::new(fixed::obstacles(self.board, self.rules, true), self.rules.hole_to_hole);
+        self.vias_in_pads = true;
     }
 
     pub fn id(&self, name: &str) -> NetId {
@@ -176,116 +179,4 @@ fn partner(name: &str) -> Option<String> {
     };
     let other = if name[stem.len()..].starts_with(char::is_lowercase) { "p" } else { other };
     Some(format!("{}{other}{}", &name[..stem.len()], &name[stem.len() + 1..]))
-}
-
-/// The large pad under a package, which is meant to be drilled.
-pub fn is_exposed(footprint: &Footprint, pad: &Pad) -> bool {
-    let central = || {
-        let all = Rect::around(footprint.pads.iter().map(|pad| pad.at)).unwrap_or_default();
-        pad.at.distance(all.centre()) < all.width().max(all.height()) * 3 / 10
-    };
-    let larger = || {
-        footprint.pads.iter().filter(|other| other.size.x.min(other.size.y) * 2 < pad.size.x.min(pad.size.y)).count()
-            >= 4
-    };
-    pad.kind == PadKind::Surface && pad.size.x.min(pad.size.y) >= Nm::from_mm(0.9) && central() && larger()
-}
-
-fn obstacles(board: &Board, rules: &Rules) -> Vec<Obstacle> {
-    let ids: rustc_hash::FxHashMap<&str, NetId> = rules.nets.keys().map(String::as_str).zip(0..).collect();
-    let mut all = Vec::new();
-    let mut add = |shape: &Shape, layers: Layers, net: &str, kind| {
-        if layers != Layers::NONE {
-            all.push(Obstacle { shape: shape.clone(), layers, net: ids.get(net).copied().unwrap_or_default(), kind });
-        }
-    };
-    let copper = |net: &str| Kind::Copper { clearance: rules.net(net).clearance };
-    let hole =
-        |clearance: Nm| Kind::Hole { clearance: clearance.max(rules.hole_clearance), to_hole: rules.hole_to_hole };
-    // KiCad forgives no rounding at the solder mask, but a track that fits exactly must still pass.
-    let opening =
-        |margin: Nm| Kind::Area { margin: margin + rules.mask_to_copper + TOLERANCE, tracks: true, vias: true };
-    for (footprint, pad) in board.pads() {
-        let clearance = pad.clearance.map_or(rules.net(&pad.net).clearance, |own| own.max(rules.min_clearance));
-        let kind = Kind::Pad { clearance, overrides: pad.clearance.is_some(), takes_vias: is_exposed(footprint, pad) };
-        let margin = pad.mask_margin.unwrap_or(rules.mask_margin).max(Nm(0));
-        for shape in &pad.shapes {
-            add(shape, pad.layers, &pad.net, kind);
-            if pad.layers == Layers::NONE && pad.hole.is_none() {
-                add(shape, pad.mask, exposed_net(board, shape, pad.mask).unwrap_or_default(), opening(margin));
-            } else if margin + rules.mask_to_copper + HAIR > clearance || !pad.layers.meets(pad.mask) {
-                add(shape, pad.mask, &pad.net, opening(margin));
-            }
-        }
-        if let Some(bore) = &pad.hole {
-            let milled = pad.kind == PadKind::Bare && bore.core.len() > 1;
-            add(
-                bore,
-                Layers::ALL,
-                &pad.net,
-                hole(if milled { clearance.max(rules.edge_clearance) } else { clearance }),
-            );
-        }
-    }
-    for track in &board.tracks {
-        track
-            .lines()
-            .for_each(|(a, b)| add(&Shape::line(a, b, track.width), track.layer, &track.net, copper(&track.net)));
-    }
-    for via in &board.vias {
-        add(&Shape::disc(via.at, via.diameter / 2), via.layers, &via.net, copper(&via.net));
-        add(&Shape::disc(via.at, via.drill / 2), via.layers, &via.net, hole(Nm(0)));
-    }
-    let drawn = board
-        .footprints
-        .iter()
-        .flat_map(|footprint| footprint.graphics.iter().map(move |graphic| (Some(footprint), graphic)));
-    for (footprint, graphic) in drawn.chain(board.graphics.iter().map(|graphic| (None, graphic))) {
-        if ["Edge.Cuts", "Margin"].contains(&graphic.layer.as_str()) {
-            let edge = Kind::Edge { clearance: rules.edge_clearance + HAIR };
-            graphic
-                .path
-                .iter()
-                .tuple_windows()
-                .for_each(|(&a, &b)| add(&Shape::line(a, b, Nm(0)), Layers::ALL, "", edge));
-        }
-        for shape in graphic.shapes.iter().filter(|_| (graphic.copper | graphic.mask) != Layers::NONE) {
-            // Copper drawn over a pad, as in a solder jumper, must not wall the pad in.
-            let mut pads = footprint.into_iter().flat_map(|footprint| &footprint.pads);
-            let over =
-                pads.find(|pad| pad.layers.meets(graphic.copper) && shape.contains(pad.at) && pad.shapes.len() == 1);
-            let net = over.filter(|_| graphic.net.is_empty()).map_or(&graphic.net, |pad| &pad.net);
-            add(&Shape { radius: shape.radius + HAIR, ..shape.clone() }, graphic.copper, net, copper(net));
-            if let Some(net) = exposed_net(board, shape, graphic.mask) {
-                add(shape, graphic.mask, net, opening(rules.mask_margin.max(Nm(0))));
-            }
-        }
-    }
-    for zone in board.all_zones() {
-        if let Some(bars) = zone.keepout {
-            add(&zone.outline, zone.layers, "", Kind::Area { margin: HAIR, tracks: bars.tracks, vias: bars.vias });
-        }
-    }
-    all
-}
-
-/// The one net whose pads an opening in the mask bares, empty if it bares none. `None` if it lies over several,
-/// for then it is meant to, as over an edge connector.
-fn exposed_net<'a>(board: &'a Board, opening: &Shape, side: Layers) -> Option<&'a str> {
-    let bounds = opening.bounds();
-    let under =
-        |pad: &&Pad| pad.layers.meets(side) && pad.bounds().overlaps(bounds) && opening.gap(&pad.shapes[0]).0 <= 0;
-    let bared: Vec<&Pad> = board.pads().map(|(_, pad)| pad).filter(under).collect();
-    let net = |pad: &&'a Pad| pad.net.as_str();
-    let grazed = bared.iter().map(net).unique().exactly_one().ok();
-    let covered = bared.iter().filter(|pad| opening.contains(pad.at)).map(net).unique().at_most_one().ok()?;
-    Some(covered.or(grazed).unwrap_or_default())
-}
-
-/// The two ways from `start` to `end` with one bend of 45 degrees: straight first, then diagonal first.
-pub fn knees(start: Point, end: Point) -> [Point; 2] {
-    let (x, y) = ((end.x - start.x).0, (end.y - start.y).0);
-    let shorter = x.abs().min(y.abs());
-    let diagonal = Point::new(Nm(shorter * x.signum()), Nm(shorter * y.signum()));
-    [end - diagonal, start + diagonal]
 }

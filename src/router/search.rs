@@ -8,7 +8,7 @@ use super::lattice::{Lattice, Node, STEPS, Span};
 use super::queue::Queue;
 
 /// Trusting the estimate a little too much saves most of the search and costs little length.
-const HASTE: f32 = 1.15;
+const HASTE: f32 = 1.3;
 /// What half of a pair pays extra for each pitch away from the other half.
 const STRAYING: f32 = 1.0;
 
@@ -31,7 +31,7 @@ impl Bits {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, node: Node) -> bool {
         self.0[node as usize / 64] >> (node % 64) & 1 == 1
     }
@@ -48,6 +48,7 @@ struct Visit {
 }
 
 impl Visit {
+    #[inline(always)]
     fn unpack(bits: u64) -> Self {
         let cost = f32::from_bits((bits >> 32) as u32);
         Self {
@@ -59,6 +60,7 @@ impl Visit {
         }
     }
 
+    #[inline(always)]
     fn pack(self) -> u64 {
         let flags = u64::from(self.narrow) << 1 | u64::from(self.closed);
         u64::from(self.cost.to_bits()) << 32 | u64::from(self.search) << 16 | u64::from(self.from) << 8 | flags
@@ -119,7 +121,7 @@ impl Searcher {
         near.or_else(|| if query.budget < BLOCKED { None } else { self.search(query, false) })
     }
 
-    #[inline]
+    #[inline(always)]
     fn reach(&mut self, node: Node, place: (u32, u32, u32), visit: Visit, confined: bool) {
         let known = Visit::unpack(self.visits[node as usize]);
         if visit.cost == BLOCKED || known.search == self.search && (known.closed || known.cost <= visit.cost) {
@@ -167,6 +169,11 @@ impl Searcher {
                 let direction = (first + turn) % 8;
                 let (x, y) = STEPS[usize::from(direction)];
                 let next = node.wrapping_add_signed(y * lattice.columns as i32 + x);
+                let known = Visit::unpack(self.visits[next as usize]);
+                // No step costs less than one pitch.
+                if known.search == search && (known.closed || known.cost <= here.cost + 1.0) {
+                    continue;
+                }
                 let (cost, narrow) = costs.track(next);
                 let straying = if query.paired && !self.beside.get(next) { STRAYING } else { 0.0 };
                 let step = (cost + along[usize::from(direction % 4)] - 1.0 + straying)

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::attempt::Job;
-use super::scene::{Pours, Scene};
+use super::input::Input;
+use super::scene::Pours;
 use super::{prune, thermal, write};
 use crate::Result;
 use crate::geometry::Point;
-use crate::kicad::board::{Board, Rules, Track, Via};
+use crate::kicad::board::{Board, Track, Via};
 
 /// The tracks and vias of `board` that `original` lacks.
 pub fn added<'a>(original: &Board, board: &'a Board) -> (Vec<&'a Track>, Vec<&'a Via>) {
@@ -20,36 +21,28 @@ pub fn added<'a>(original: &Board, board: &'a Board) -> (Vec<&'a Track>, Vec<&'a
 }
 
 impl Job<'_> {
-    fn with_filled<T>(&self, text: &str, work: impl FnOnce(&Scene, &crate::kicad::sexpr::Node) -> T) -> Result<T> {
-        let root = Board::root(text)?;
-        let board = Board::read(&root)?;
-        let rules = Rules::read(&board, &root, self.project, self.custom_rules)?;
-        Ok(work(&Scene::new(&board, &rules, Pours::Filled)?, &root))
-    }
-
     /// Without the copper added to `original` that the pours replace.
     pub fn pruned(&self, original: &Board, text: &str) -> Result<String> {
-        self.with_filled(text, |scene, root| {
-            let (tracks, vias) = added(original, scene.board);
-            let new = tracks.iter().map(|track| track.item).chain(vias.iter().map(|via| via.item)).collect();
-            write::rewired(text, root, scene, &[], &prune::needless(scene, &new, self.options.stitch))
-        })
+        let input = Input::read(text, self.project, self.custom_rules)?;
+        let scene = input.scene(Pours::Filled)?;
+        let (tracks, vias) = added(original, scene.board);
+        let new = tracks.iter().map(|track| track.item).chain(vias.iter().map(|via| via.item)).collect();
+        Ok(write::rewired(&input, &scene, &[], &prune::needless(&scene, &new, self.options.stitch)))
     }
 
     /// With tracks for the starved thermals, except those that the routed board `original` already had.
     /// KiCad has `reported` some.
     pub fn mended(&self, original: &str, text: &str, reported: &[Point]) -> Result<String> {
-        let known: BTreeSet<Point> = self.with_filled(original, |scene, _| {
-            let starved = if scene.board.tracks.is_empty() { Vec::new() } else { thermal::starved(scene, &[]) };
-            starved.iter().map(|relief| relief.pad.at).collect()
-        })?;
-        self.with_filled(text, |scene, root| {
-            let mut obstacles = scene.obstacles.clone();
-            let starved =
-                thermal::starved(scene, reported).into_iter().filter(|relief| !known.contains(&relief.pad.at));
-
-            let wires: Vec<_> = starved.flat_map(|relief| relief.mend(scene, &mut obstacles)).collect();
-            write::rewired(text, root, scene, &wires, &BTreeSet::new())
-        })
+        let original = Input::read(original, self.project, self.custom_rules)?;
+        let mut known = BTreeSet::new();
+        if !original.board.tracks.is_empty() {
+            known.extend(thermal::starved(&original.scene(Pours::Filled)?, &[]).iter().map(|relief| relief.pad.at));
+        }
+        let input = Input::read(text, self.project, self.custom_rules)?;
+        let scene = input.scene(Pours::Filled)?;
+        let mut obstacles = scene.obstacles.clone();
+        let starved = thermal::starved(&scene, reported).into_iter().filter(|relief| !known.contains(&relief.pad.at));
+        let wires: Vec<_> = starved.flat_map(|relief| relief.mend(&scene, &mut obstacles)).collect();
+        Ok(write::rewired(&input, &scene, &wires, &BTreeSet::new()))
     }
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::copper::{self, Piece, Source};
+use super::input::Input;
 use super::obstacle::{Gauge, Kind, Wire};
 use super::scene::{Pours, Scene, via_gauge};
 use super::write;
 use crate::Result;
 use crate::geometry::{Nm, Point};
-use crate::kicad::board::{Board, Layers, Rules};
+use crate::kicad::board::{Board, Layers};
 
 /// Curves are held as chords here, so what KiCad finds just legal can seem this much too close.
 const FORGIVEN: Nm = Nm::from_mm(0.008);
@@ -16,17 +17,15 @@ const FORGIVEN: Nm = Nm::from_mm(0.008);
 /// `board` without the tracks and vias that are on a net with no pad, that break a clearance or a minimum size, or
 /// that lead nowhere once those are gone. Everything else stays byte for byte.
 pub fn drop_stale(board: &str, project: &str, custom_rules: &str) -> Result<String> {
-    let (text, root) = (board, Board::root(board)?);
-    let board = Board::read(&root)?;
-    let rules = Rules::read(&board, &root, project, custom_rules)?;
-    let scene = Scene::new(&board, &rules, Pours::Unfilled)?;
+    let input = Input::read(board, project, custom_rules)?;
+    let (board, scene) = (&input.board, input.scene(Pours::Unfilled)?);
     let mut stale = illegal(&scene);
-    for (name, mut pieces) in copper::by_net(&board, false) {
+    for (name, mut pieces) in copper::by_net(board, false) {
         let pours = board.pours().filter(|zone| zone.net == name);
         pieces.extend(pours.map(|zone| Piece::new(zone.outline.clone(), zone.layers, Source::Plane(zone))));
-        add_dangling(&board, name, &pieces, &mut stale);
+        add_dangling(board, name, &pieces, &mut stale);
     }
-    Ok(write::rewired(text, &root, &scene, &[], &stale))
+    Ok(write::rewired(&input, &scene, &[], &stale))
 }
 
 fn illegal(scene: &Scene) -> BTreeSet<usize> {

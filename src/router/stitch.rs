@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
+use super::fixed::is_exposed;
 use super::obstacle::{Gauge, Kind, NetId, Obstacle, Obstacles, Wire};
-use super::scene::{Scene, is_exposed};
+use super::scene::Scene;
 use crate::geometry::{Nm, Point, Rect};
 use crate::kicad::board::shape::encloses;
-use crate::kicad::board::{Footprint, Layers, Pad, PadKind, Zone};
+use crate::kicad::board::{Footprint, Layers, Pad, PadKind, Shape, Zone};
 
 const SPREAD: Nm = Nm::from_mm(5.0);
 const IN_EXPOSED_PAD: Nm = Nm::from_mm(1.1);
@@ -23,6 +24,8 @@ struct Stitcher<'a> {
     outline: &'a [(Point, Point)],
     /// The small surface parts, under which a via could lift the part or bridge its pads.
     chips: &'a [Rect],
+    /// Printed text, which a hole would make illegible.
+    print: &'a [&'a Shape],
     /// All of the net's vias.
     vias: Vec<Point>,
     added: Vec<Wire>,
@@ -41,14 +44,25 @@ pub fn stitch(scene: &Scene, wires: &[Wire], obstacles: &mut Obstacles) -> Vec<W
         .filter(is_chip)
         .filter_map(|chip| chip.pads.iter().map(Pad::bounds).reduce(Rect::union));
     let chips: Vec<_> = chips.collect();
+    let texts = board.all_graphics().filter(|graphic| graphic.text.is_some() && graphic.layer.ends_with(".SilkS"));
+    let print: Vec<_> = texts.flat_map(|text| &text.shapes).collect();
     for name in board.pours().map(|zone| zone.net.as_str()).unique() {
         let net = scene.id(name);
         let old = board.vias.iter().filter(|via| via.net == name).map(|via| via.at);
         let vias =
             old.chain(wires.iter().filter(|wire| wire.net == net && wire.is_via()).map(|via| via.start)).collect();
         let zones = board.pours().filter(|zone| zone.net == name).collect();
-        let mut stitcher =
-            Stitcher { scene, obstacles, net, zones, outline: &outline, chips: &chips, vias, added: Vec::new() };
+        let mut stitcher = Stitcher {
+            scene,
+            obstacles,
+            net,
+            zones,
+            outline: &outline,
+            chips: &chips,
+            print: &print,
+            vias,
+            added: Vec::new(),
+        };
         for (footprint, pad) in board.pads().filter(|(_, pad)| pad.net == name && pad.kind == PadKind::Surface) {
             if is_exposed(footprint, pad) { stitcher.drill(pad) } else { stitcher.fan_out(pad) }
         }
@@ -92,6 +106,10 @@ impl Stitcher<'_> {
         fits
     }
 
+    fn spoils_print(&self, at: Point) -> bool {
+        self.print.iter().any(|text| text.distance(at) < self.scene.net(self.net).via.radius())
+    }
+
     fn drill(&mut self, pad: &Pad) {
         let via = self.scene.net(self.net).via.width;
         let offsets = |side: Nm| {
@@ -116,7 +134,7 @@ impl Stitcher<'_> {
             spots.map(|(steps, eighth)| pad.at + Point::new(step * steps, Nm(0)).rotated(45.0 * f64::from(eighth)))
         {
             let track = Wire { net: self.net, layers, start: pad.at, end: at, gauge };
-            if pad.shapes[0].distance(at) < NEAR_PAD && self.add(at, layers, Some(track)) {
+            if pad.shapes[0].distance(at) < NEAR_PAD && !self.spoils_print(at) && self.add(at, layers, Some(track)) {
                 return;
             }
         }
@@ -132,7 +150,10 @@ impl Stitcher<'_> {
         for (x, y) in places(min.x, bounds.width()).cartesian_product(places(min.y, bounds.height())) {
             let nudges = [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)];
             for at in nudges.map(|(right, down)| Point::new(x + SPREAD * right / 5, y + SPREAD * down / 5)) {
-                if self.vias.iter().all(|via| via.distance(at) > SPREAD * 2 / 3) && self.add(at, Layers::NONE, None) {
+                if self.vias.iter().all(|via| via.distance(at) > SPREAD * 2 / 3)
+                    && !self.spoils_print(at)
+                    && self.add(at, Layers::NONE, None)
+                {
                     break;
                 }
             }

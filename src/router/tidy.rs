@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::grid::Grid;
+use super::lattice::knees;
 use super::obstacle::{Gauge, NetId, Obstacles, Wire};
-use super::scene::{Scene, knees};
+use super::scene::Scene;
 use super::tree::{Branch, End, Tree};
 use crate::geometry::{Nm, Point};
 use crate::kicad::board::{Layers, Shape};

@@ -217,6 +217,7 @@ struct Sites {
 impl Sites {
     fn new(bed: &Bed, searcher: &mut Searcher) -> Self {
         let mut sites = Self { ends: FxHashMap::default(), samples: Vec::new() };
+        sites.ends.reserve(2 * bed.terminals.iter().map(|terminal| terminal.accesses.len()).sum::<usize>());
         let columns = bed.grid.lattice.columns;
         for (index, terminal) in bed.terminals.iter().enumerate() {
             for &access in &terminal.accesses {

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::input::Input;
 use super::obstacle::Wire;
 use super::scene::Scene;
-use crate::kicad::board::{Board, Layers};
+use crate::kicad::board::{Board, Layers, Shape, Zone};
 use crate::kicad::ids;
 use crate::kicad::sexpr::{self, Node, Patch, Quoted};
 use crate::{Error, Result};
@@ -15,8 +16,8 @@ use crate::{Error, Result};
 const TSTAMP: u32 = 20200000;
 const UUID: u32 = 20231231;
 
-/// `text` with `wires` added and without the root's items numbered in `removed`.
-pub fn rewired(text: &str, root: &Node, scene: &Scene, wires: &[Wire], removed: &BTreeSet<usize>) -> String {
+/// The text with `wires` added and without the root's items numbered in `removed`.
+pub fn rewired(Input { text, root, .. }: &Input, scene: &Scene, wires: &[Wire], removed: &BTreeSet<usize>) -> String {
     let mut patch = Patch::new(text);
     removed.iter().for_each(|&item| patch.remove(&root.args()[item]));
     let before_zones = |(item, node): &(usize, &Node)| {
@@ -65,7 +66,7 @@ pub fn with_fills(text: &str, filled: &str) -> Result<String> {
     let mut patch = Patch::new(text);
     for zone in board.zones.iter().filter(|zone| zone.keepout.is_none() && zone.layers != Layers::NONE) {
         // Old formats have no UUIDs, and KiCad reorders zones when it saves.
-        let same = |other: &&crate::kicad::board::Zone| {
+        let same = |other: &&Zone| {
             other.net == zone.net
                 && other.layers.meets(zone.layers)
                 && other.outline.bounds().centre().distance(zone.outline.bounds().centre()).mm() < 0.01
@@ -76,7 +77,7 @@ pub fn with_fills(text: &str, filled: &str) -> Result<String> {
         let node = &root.args()[zone.item];
         let is_fill = |child: &&Node| ["filled_polygon", "fill_segments"].contains(&child.head());
         node.args().iter().filter(is_fill).for_each(|child| patch.remove(child));
-        let island = |(layer, shape): &(Layers, crate::kicad::board::Shape)| {
+        let island = |(layer, shape): &(Layers, Shape)| {
             let copper = board.copper.iter().find(|copper| copper.layer == *layer && board.version >= TSTAMP);
             let layer = copper.map(|copper| format!("\n\t(layer {})", Quoted(&copper.name))).unwrap_or_default();
             let mut rows = shape

@@ -72,8 +72,6 @@ pub struct CopperLayer {
     pub layer: Layers,
     /// As the file's items spell it. Before KiCad 6 that is the user's own name.
     pub name: String,
-    /// Marked as a power plane in the board's setup.
-    pub power: bool,
 }
 
 /// The copper layers of a board's `(layers ...)` table, front to back.
@@ -88,7 +86,7 @@ pub(super) fn stack(table: &Node, version: u32) -> Vec<CopperLayer> {
             (..20200000, ..32) => Some(Layers(1 << number)),
             _ => Layers::standard(&name),
         };
-        Some(CopperLayer { layer: numbered?, name: name.into_owned(), power: kind == "power" })
+        Some(CopperLayer { layer: numbered?, name: name.into_owned() })
     };
     let mut stack: Vec<_> =
         table.args().iter().filter_map(read).filter(|copper| copper.layer.0.is_power_of_two()).collect();

@@ -50,7 +50,6 @@ pub struct Footprint {
     pub at: Point,
     pub degrees: f64,
     pub back: bool,
-    pub locked: bool,
     pub pads: Vec<Pad>,
     pub zones: Vec<Zone>,
     pub graphics: Vec<Graphic>,
@@ -83,8 +82,6 @@ pub struct Track {
     pub width: Nm,
     /// Two points, or many along an arc.
     pub path: Vec<Point>,
-    pub uuid: String,
-    pub locked: bool,
     /// Its place among the `args()` of the file's root.
     pub item: usize,
 }
@@ -96,8 +93,6 @@ pub struct Via {
     pub diameter: Nm,
     pub drill: Nm,
     pub layers: Layers,
-    pub uuid: String,
-    pub locked: bool,
     /// Its place among the `args()` of the file's root.
     pub item: usize,
 }
@@ -106,7 +101,6 @@ pub struct Via {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Zone {
     pub net: String,
-    pub name: String,
     pub uuid: String,
     pub layers: Layers,
     pub outline: Shape,
@@ -115,7 +109,6 @@ pub struct Zone {
     pub min_thickness: Nm,
     pub joint: Joint,
     pub thermal_gap: Nm,
-    pub spoke_width: Nm,
     /// `Some` for a rule area.
     pub keepout: Option<Keepout>,
     /// The islands of copper saved in the file, each with its layer.
@@ -181,6 +174,11 @@ impl Board {
 }
 
 impl Footprint {
+    /// Such as `U1.7`.
+    pub fn pad_name(&self, pad: &Pad) -> String {
+        format!("{}.{}", self.reference, pad.number)
+    }
+
     /// Round the centre lines drawn on `layer`, such as `F.Fab`, without text.
     pub fn bounds_on(&self, layer: &str) -> Option<Rect> {
         let drawn = self.graphics.iter().filter(|graphic| graphic.layer == layer);

@@ -135,7 +135,6 @@ impl Reader {
             at: frame.0,
             degrees: frame.1,
             back: self.copper(node) == Layers::BACK,
-            locked: node.flag("locked"),
             pads: node.children("pad").map(pad).collect::<Result<_>>()?,
             zones: zones.filter_map(|(item, zone)| self.zone(zone, item)).collect(),
             graphics: Vec::new(),
@@ -188,8 +187,6 @@ impl Reader {
             layer: self.copper(node),
             width: length(node, "width")?,
             path: node.child("mid").and_then(Node::point).map_or(vec![start, end], |mid| arc_through(start, mid, end)),
-            uuid: uuid(node),
-            locked: node.flag("locked"),
             item,
         })
     }
@@ -202,8 +199,6 @@ impl Reader {
             diameter,
             drill: length(node, "drill").unwrap_or(diameter * 2 / 3),
             layers: self.copper(node).spanned(),
-            uuid: uuid(node),
-            locked: node.flag("locked"),
             item,
         })
     }
@@ -224,7 +219,6 @@ impl Reader {
         };
         Some(Zone {
             net: self.net(node),
-            name: node.value("name").unwrap_or_default().into_owned(),
             uuid: uuid(node),
             layers,
             outline: polygon(node.child("polygon")?)?,
@@ -238,7 +232,6 @@ impl Reader {
                 _ => Joint::Spokes,
             },
             thermal_gap: setting(fill, "thermal_gap"),
-            spoke_width: setting(fill, "thermal_bridge_width"),
             keepout: node.child("keepout").map(keepout),
             fills: node.children("filled_polygon").filter_map(island).collect(),
             item,

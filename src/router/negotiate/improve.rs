@@ -54,7 +54,9 @@ impl Negotiation<'_> {
         (self.prices.crowding, self.prices.via, self.prices.poured_via) =
             (BLOCKED, self.tactic.via, self.tactic.poured_via);
         self.prices.layers = layer_prices(self.scene, self.tactic, 0.0);
-        for pass in 1..=self.tactic.passes {
+        // An unfinished board is likely to be routed again.
+        let passes = self.tactic.passes.min(if self.missing() > 0 { 1 } else { usize::MAX });
+        for pass in 1..=passes {
             progress.detail(format!("shortening tracks, pass {pass}"));
             let (mut waiting, mut changed): (VecDeque<_>, _) = (self.nets.iter().map(|&net| (net, ())).collect(), 0);
             while !waiting.is_empty() && clock.tick() {

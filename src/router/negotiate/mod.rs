@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::Tactic;
 use super::access::Terminal;
 use super::clock::Clock;
 use super::cost::{BLOCKED, Costs, Prices};
@@ -18,6 +17,7 @@ use super::lattice::{Span, TILE, merged, without};
 use super::obstacle::{NetId, Obstacles, Wire};
 use super::scene::Scene;
 use super::search::Searcher;
+use super::tactic::Tactic;
 use super::tree::{Bed, Branch, Tree};
 use crate::geometry::{Point, Rect};
 use crate::kicad::board::Layers;
@@ -55,7 +55,11 @@ impl<'a> Negotiation<'a> {
         let grid = Grid::new(scene, tactic);
         let terminals_of = |id: usize| {
             let apart = Some(&scene.nets[id].terminals).filter(|terminals| terminals.len() > 1);
-            apart.into_iter().flatten().map(|pieces| Terminal::new(scene, &grid, id as NetId, pieces)).collect()
+            apart
+                .into_iter()
+                .flatten()
+                .map(|pieces| Terminal::new(scene, &grid, id as NetId, pieces, tactic.is_fine()))
+                .collect()
         };
         let terminals: Vec<Vec<_>> = (0..scene.nets.len()).into_par_iter().map(terminals_of).collect();
         let mut nets: Vec<NetId> = scene.unrouted().map(|(id, _)| id).collect();

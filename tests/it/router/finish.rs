@@ -98,7 +98,7 @@ async fn a_rule_that_the_router_cannot_read_is_learnt_from_kicad_or_reported() {
     let text = board(12.0, 8.0, &[land("A", 2.0, 4.0, "N"), land("B", 10.0, 4.0, "N"), land("U1", 6.0, 4.0, "M")]);
     let learnable = "(rule wide (condition \"A.memberOfFootprint('U1')\") (constraint clearance (min 0.9mm)))";
     let finished = finish(&files(&text, learnable), false).await;
-    assert_eq!(finished.findings().iter().map(|found| found.code.as_str()).collect::<Vec<_>>(), ["rule-not-followed"]);
+    assert_eq!(codes(&finished), ["rule-not-followed"]);
 
     let finished = finish(&files(&text, "(rule short (constraint length (max 3mm)))"), false).await;
     assert_eq!(finished.new_errors[0].code, "drc-length-out-of-range");
@@ -134,4 +134,49 @@ fn the_command_exits_1_with_the_best_board_and_2_on_bad_input() {
         assert_eq!(support::pipeline_json(folder.path(), &["route", input, "--out", out]).0, 2);
     }
     assert!(!folder.path().join("x.kicad_pcb").exists());
+}
+
+fn codes(finished: &Finished) -> Vec<String> {
+    finished.findings().into_iter().map(|found| found.code).collect()
+}
+
+#[tokio::test]
+async fn a_via_goes_into_a_pad_only_where_nothing_else_reaches_it_and_only_if_allowed() {
+    let places = itertools::iproduct!(-1..=1, -1..=1).enumerate();
+    let array = places.map(|(number, (x, y))| {
+        let net = if (x, y) == (0, 0) { "N".into() } else { format!("X{number}") };
+        surface_pad(number, 1.5 * f64::from(x), 1.5 * f64::from(y), (1.2, 1.2), &net)
+    });
+    let files =
+        files(&board(9.0, 6.0, &[part("U1", 3.0, 3.0, &array.collect::<Vec<_>>()), land("R1", 7.5, 3.0, "N")]), "");
+    assert_eq!(super::route(files.text(BOARD).unwrap(), &Options::default()).0.open.len(), 1);
+    let options = Options { vias_in_pads: true, ..Options::default() };
+    let finished =
+        router::finish(&support::sandbox(), &files, BOARD, &options, false, &Default::default()).await.unwrap();
+    assert_eq!(codes(&finished), ["via-in-pad"]);
+    assert!(finished.findings()[0].message.ends_with("pads U1.4"));
+}
+
+#[tokio::test]
+async fn unusual_pads_are_routed_as_kicad_reads_them() {
+    let wide = surface_pad(1, 0.0, 0.0, (2.4, 1.2), "N");
+    let drawn =
+        |layer| format!("(fp_line (start 0 0) (end 1.6 0) (stroke (width 0.4) (type solid)) (layer \"{layer}\"))");
+    let on = |layers| surface_pad(1, 0.0, 0.0, (1.0, 1.0), "M").replace("\"F.Cu\"", layers);
+    let items = [
+        part("UnderCopper", 2.5, 2.0, &[wide.clone(), drawn("F.Cu")]),
+        part("UnderMask", 10.0, 2.0, &[wide, surface_pad(2, 1.9, 0.0, (0.8, 1.2), "K"), drawn("F.Mask")]),
+        pin("OneSided", 6.0, 2.0, "L").replace("*.Cu", "B.Cu"),
+        part("BothSides", 3.0, 5.0, &[on("\"*.Cu\""), on("\"B.Cu\"")]),
+    ];
+    let finished = finish(&files(&board(14.0, 7.0, &items), ""), false).await;
+    assert!(finished.findings().is_empty(), "{:#?}", finished.findings());
+}
+
+#[tokio::test]
+async fn an_open_pad_that_breaks_a_rule_itself_is_named() {
+    let at_edge = part("J1", 0.1, 2.0, &[surface_pad(1, 0.0, 0.0, (0.2, 1.0), "N")]);
+    let finished = finish(&files(&board(5.0, 4.0, &[at_edge, land("R1", 3.0, 2.0, "N")]), ""), false).await;
+    assert_eq!(codes(&finished), ["unrouted", "pad-breaks-rule"]);
+    assert_eq!(finished.findings()[1].refs, ["J1"]);
 }

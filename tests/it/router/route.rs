@@ -4,7 +4,7 @@ use pipeline::geometry::{Nm, Point};
 use pipeline::kicad::board::{Board, Layers, Shape, Track};
 use pipeline::router::{self, Effort, Open, Options};
 
-use super::{board, crossing, keepout, land, part, project, route, surface_pad, track};
+use super::{board, crossing, keepout, land, part, pour, project, route, surface_pad, track};
 
 #[test]
 fn tracks_run_at_45_degrees_from_the_middle_of_one_pad_to_the_next() {
@@ -151,4 +151,17 @@ fn stale_copper_goes_and_sound_copper_stays() {
 fn a_board_past_the_size_limit_is_refused() {
     let refused = router::route(&board(5000.0, 5000.0, &[]), "", "", &Options::default(), &Default::default());
     assert!(refused.unwrap_err().to_string().contains("limit"));
+}
+
+#[test]
+fn stitching_keeps_out_of_printed_text() {
+    let text = "(gr_text \"WWWW\" (at 7 4) (layer \"F.SilkS\") (effects (font (size 2 2))))".to_owned();
+    let under_text = |more: &[String]| {
+        let pours = ["F.Cu", "B.Cu"].map(|layer| pour("GND", layer, [0.0, 0.0, 14.0, 8.0]));
+        let options = Options { stitch: true, ..Options::default() };
+        let (_, board) = route(&board(14.0, 8.0, &[&pours[..], more].concat()), &options);
+        assert!(!board.vias.is_empty());
+        board.vias.iter().any(|via| (via.at.x.mm() - 7.0).abs() < 4.0 && (via.at.y.mm() - 4.0).abs() < 1.2)
+    };
+    assert!(under_text(&[]) && !under_text(&[text]));
 }
