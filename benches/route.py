@@ -161,8 +161,14 @@ def compare(args: argparse.Namespace, boards: list[Path], scratch: Path, contain
         line = f"{board.parent.name} | designer {vias}; {length:.0f} | pipeline {ours or 'no board'}"
         if ours and ours.clean:
             finished.append((ours, length, vias))
+        else:
+            # Some old boards cannot be routed at all under today's rules.
+            designed_copy = run(["cp", str(board), "{out}"], board, scratch, container, 60)
+            line += f" | the designer's own tracks {designed_copy or 'no board'}"
         if args.peer:
-            theirs = run(shlex.split(args.peer), upgraded(board, scratch, container), scratch, container, args.peer_limit)
+            theirs = run(
+                shlex.split(args.peer), upgraded(board, scratch, container), scratch, container, args.peer_limit
+            )
             line += f" | peer {theirs or 'no board'}"
             if ours and ours.clean and theirs and theirs.open == 0:
                 ratios.append(theirs.seconds / ours.seconds)

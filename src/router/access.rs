@@ -9,8 +9,6 @@ use crate::geometry::{Nm, Point};
 
 /// A large pad offers an even sample of its nodes.
 const MAX_NODES: usize = 50;
-/// A node less deep in a pad than this is on its rim.
-const SHALLOWEST: Nm = Nm::from_mm(0.02);
 /// The points between a pad's middle and a stub's bend at which the stub may start.
 const STUB_STARTS: i64 = 32;
 
@@ -33,8 +31,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// With `grazing`, a track that cannot get onto a pad may end just outside it, with its round end overlapping.
-    pub fn new(scene: &Scene, grid: &Grid, net: NetId, pieces: &[Piece], grazing: bool) -> Self {
+    pub fn new(scene: &Scene, grid: &Grid, net: NetId, pieces: &[Piece]) -> Self {
         let mut terminal = Self::default();
         for piece in pieces {
             for layer in grid.indices(piece.layers) {
@@ -43,7 +40,7 @@ impl Terminal {
                         .poured
                         .extend(poured(scene, grid, piece).into_iter().map(|span| grid.lattice.lift(span, layer)));
                 } else {
-                    terminal.accesses.extend(accesses(scene, grid, net, piece, layer, grazing));
+                    terminal.accesses.extend(accesses(scene, grid, net, piece, layer));
                 }
             }
         }
@@ -65,7 +62,7 @@ fn poured(scene: &Scene, grid: &Grid, piece: &Piece) -> Vec<Span> {
     without(&lattice.inside(piece.shape.edges()), &merged(holes))
 }
 
-fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32, grazing: bool) -> Vec<Access> {
+fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32) -> Vec<Access> {
     let lattice = &grid.lattice;
     let neck = &grid.maps[grid.by_net[usize::from(net)].neck];
     let free = |margin| {
@@ -79,7 +76,7 @@ fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32, g
     };
     let mut inside = free(Nm(0));
     let deepest = inside.iter().map(|&(_, depth)| depth).max().unwrap_or_default();
-    inside.retain(|&(_, depth)| depth >= (deepest / 2).min(Nm::from_mm(0.5)).max(SHALLOWEST));
+    inside.retain(|&(_, depth)| depth >= (deepest / 2).min(Nm::from_mm(0.5)).max(Nm::from_mm(0.02)));
     let stride = (inside.len() as f64 / MAX_NODES as f64).sqrt().ceil().max(1.0) as u32;
     let sampled = |&(node, _): &(Node, Nm)| {
         (node % lattice.columns).is_multiple_of(stride) && (node / lattice.columns).is_multiple_of(stride)
@@ -97,13 +94,6 @@ fn accesses(scene: &Scene, grid: &Grid, net: NetId, piece: &Piece, layer: u32, g
     let mut accesses: Vec<_> = inside.iter().map(on_copper).collect();
     if accesses.is_empty() || is_fine(scene, net, piece, neck.gauge) {
         let from = middle.unwrap_or(piece.shape.core[0]);
-        if grazing {
-            let rim = free(neck.gauge.radius() / 2).into_iter().filter(|&(_, depth)| depth < SHALLOWEST);
-            accesses.extend(rim.map(|(node, depth)| {
-                let cost = 2.0 * to(node, from) + 6.0 * grid.lane + 4.0 * lattice.steps(SHALLOWEST - depth) as f32;
-                Access { node, middle: None, stub: None, cost }
-            }));
-        }
         let layers = grid.layers[layer as usize];
         let clear = |start, end| scene.obstacles.allow(Wire { net, layers, start, end, gauge: neck.gauge });
         for (node, _) in free(neck.gauge.spacing(neck.gauge)).into_iter().filter(|&(_, depth)| depth.0 < 0) {

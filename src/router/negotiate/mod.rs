@@ -55,11 +55,7 @@ impl<'a> Negotiation<'a> {
         let grid = Grid::new(scene, tactic);
         let terminals_of = |id: usize| {
             let apart = Some(&scene.nets[id].terminals).filter(|terminals| terminals.len() > 1);
-            apart
-                .into_iter()
-                .flatten()
-                .map(|pieces| Terminal::new(scene, &grid, id as NetId, pieces, tactic.is_fine()))
-                .collect()
+            apart.into_iter().flatten().map(|pieces| Terminal::new(scene, &grid, id as NetId, pieces)).collect()
         };
         let terminals: Vec<Vec<_>> = (0..scene.nets.len()).into_par_iter().map(terminals_of).collect();
         let mut nets: Vec<NetId> = scene.unrouted().map(|(id, _)| id).collect();
