@@ -47,7 +47,9 @@ pub fn obstacles(board: &Board, rules: &Rules, vias_in_pads: bool) -> Vec<Obstac
         let clearance = pad.clearance.map_or(rules.net(&pad.net).clearance, |own| own.max(rules.min_clearance));
         let takes_vias = is_exposed(footprint, pad) || vias_in_pads && pad.kind == PadKind::Surface;
         let kind = Kind::Pad { clearance, overrides: pad.clearance.is_some(), takes_vias };
-        let margin = pad.mask_margin.unwrap_or(rules.mask_margin).max(Nm(0));
+        // The corners of a slanted pad are rounded off differently here and in KiCad.
+        let slack = if pad.degrees % 90.0 == 0.0 { Nm(0) } else { HAIR };
+        let margin = pad.mask_margin.unwrap_or(rules.mask_margin).max(Nm(0)) + slack;
         // KiCad checks a plated pad on every layer, even those that it does not name.
         let layers = if pad.kind == PadKind::Plated && pad.layers != Layers::NONE { Layers::ALL } else { pad.layers };
         for shape in &pad.shapes {

@@ -4,7 +4,7 @@ use super::copper::{self, Piece, Source};
 use super::fixed::{self, HAIR, is_exposed};
 use super::obstacle::{Gauge, NetId, Obstacles};
 use crate::geometry::{Nm, Rect};
-use crate::kicad::board::{Board, Footprint, Layers, NetRules, Pad, PadKind, Rules, Shape, Zone};
+use crate::kicad::board::{Board, Footprint, Layers, NetRules, Pad, Rules, Shape, Zone};
 use crate::{Error, Result};
 
 const MAX_SIDE: Nm = Nm::from_mm(1000.0);
