@@ -70,7 +70,7 @@ impl<'a> Stock<'a> {
     /// Tries ever less formal styles until the parts fit. `both_sides` allows the back, which is used only if the front is full.
     fn arrange(&self, site: &Site, origin: Mm2, style: Style, seed: u64) -> (Scene, Vec<Placement>) {
         let Style { room, both_sides, .. } = style;
-        let cast = Cast { design: self.design, pieces: &self.pieces, nets: &self.nets, classes: &self.classes };
+        let cast = Cast { design: self.design, pieces: &self.pieces, nets: &self.nets, classes: &self.classes, seed };
 
         let formal = Style { both_sides: false, ..style };
         let demand = Scene::new(&cast, site.clone(), origin, formal).problem.demand();

@@ -43,6 +43,8 @@ pub struct Cast<'a> {
     pub pieces: &'a [Piece<'a>],
     pub nets: &'a Nets,
     pub classes: &'a Classes,
+    /// For laying out what repeats.
+    pub seed: u64,
 }
 
 impl Scene {
@@ -79,7 +81,7 @@ impl Scene {
         if style.formal && design.intent.outline.is_some_and(|outline| outline.round) && site.least == site.most {
             cast.ring_of_lights(&mut shapes, site.most.x / 2.0);
         }
-        let parts = Parts { wiring: &wiring, bonds: &bonds, shapes: &shapes };
+        let parts = Parts { wiring: &wiring, bonds: &bonds, shapes: &shapes, seed: cast.seed };
         let units = parts.units(&site, style.formal);
         let mut problem = parts.problem(&units, site);
         let seats = units.iter().enumerate().flat_map(|(body, unit)| unit.seats.iter().map(move |seat| (body, *seat)));

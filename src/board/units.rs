@@ -34,6 +34,7 @@ pub struct Parts<'a> {
     pub bonds: &'a [Bond],
     /// By piece.
     pub shapes: &'a [Shaped],
+    pub seed: u64,
 }
 
 impl Parts<'_> {
@@ -112,17 +113,18 @@ impl Parts<'_> {
         let door = problem.bodies.len();
         let anchor = Anchor::Edge { facing: Some(Edge::Bottom), required: Some(Edge::Bottom), preferred: None };
         problem.bodies.push(Body { anchor, kind: usize::MAX, ..Body::default() });
-        for ((piece, index), _) in self.entries(&family[0]) {
-            let first = family[0]
-                .iter()
-                .take_while(|&&member| member != piece)
-                .map(|&member| self.shapes[member].pads.len())
-                .sum::<usize>();
-            let pull = Pull { weight: 0.6, crosses: true };
+        let member = |piece: usize| family.iter().find_map(|channel| channel.iter().position(|&own| own == piece));
+        let entries = self.entries(&family[0]).into_iter().map(|(inside, _)| (inside, 0.6));
+        // A pin with a capacitor outside the row has to be within its reach.
+        let served = self.bonds.iter().filter(|bond| bond.decouples && member(bond.pads[0].0).is_none());
+        for ((piece, index), weight) in entries.chain(served.map(|bond| (bond.pads[1], 3.0))) {
+            let Some(member) = member(piece) else { continue };
+            let first = problem.pads.partition_point(|pad| pad.body < member);
+            let pull = Pull { weight, crosses: true };
             problem.nets.push(Net { pads: vec![first + index, problem.pads.len()], pull, trunk: (0, pull) });
             problem.pads.push(Pad { body: door, copper: Area::default(), exit: Mm2::default() });
         }
-        let placement = place::place(&problem, 0).swap_remove(0);
+        let placement = place::place(&problem, self.seed).swap_remove(0);
         (problem, placement)
     }
 

@@ -104,6 +104,7 @@ async fn every_sample_circuit_is_finished() {
         let started = std::time::Instant::now();
         let (layout, _) = design.finished().await;
         println!("{} {:.1?} {:?}", script.display(), started.elapsed(), layout.figures);
+        assert!(!codes(&layout, Severity::Warning).contains(&"layout-decoupling-far"));
         assert_eq!(design.violations(&layout).await, [""; 0]);
     }
 }

@@ -141,3 +141,10 @@ async fn equal_motor_drivers_are_laid_out_alike_with_their_labels() {
     assert_eq!(printed(part(&board, "J2")).into_iter().sorted().collect_vec(), ["A", "B", "J2", "RIGHT"]);
     assert!(!codes(&layout, Severity::Note).contains(&"silk-no-room"));
 }
+
+#[tokio::test]
+async fn a_reservoir_reaches_its_pin_in_a_row_of_lights() {
+    let source = pipeline::assets::Assets::default().text("data/reference/addressable_leds.py").unwrap();
+    let (layout, _) = Design::of(&source).await.finished().await;
+    assert!(layout.figures.decoupling_mm.is_some_and(|gap| gap <= 3.0), "{:?}", layout.figures);
+}
