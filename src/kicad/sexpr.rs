@@ -8,6 +8,8 @@ use crate::geometry::{Nm, Point};
 
 /// KiCad's own files nest about ten deep.
 pub const MAX_DEPTH: usize = 128;
+/// KiCad once wrote this teardrop setting without its opening bracket, straight after a closing one, and still reads it so.
+const BARE_SETTING: &str = "filter_ratio ";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {reason}")]
@@ -71,14 +73,13 @@ pub fn parse_all(text: &str) -> Result<Vec<Node<'_>>, SyntaxError> {
                 at += 1;
                 done.push(Node { source: &text[start..at], start, items: Box::default() });
             }
-            // KiCad once wrote this teardrop setting without its opening bracket, and still reads it so.
-            b'f' if bytes[..start].ends_with(b")") && bytes[start..].starts_with(b"filter_ratio ") => {
+            b'f' if bytes[..start].ends_with(b")") && bytes[start..].starts_with(BARE_SETTING.as_bytes()) => {
                 skip_while(|byte| byte != b')');
                 at = bytes.len().min(at + 1);
                 done.push(Node { source: &text[start..at], start, items: Box::default() });
             }
             _ => {
-                skip_while(|byte| !byte.is_ascii_whitespace() && byte != b'(' && byte != b')');
+                skip_while(is_in_word);
                 done.push(Node { source: &text[start..at], start, items: Box::default() });
             }
         }
@@ -88,6 +89,10 @@ pub fn parse_all(text: &str) -> Result<Vec<Node<'_>>, SyntaxError> {
         Some((start, _)) => Err(fault(text, start, "a bracket is never closed; is the file cut short?")),
         None => Ok(done),
     }
+}
+
+fn is_in_word(byte: u8) -> bool {
+    !byte.is_ascii_whitespace() && byte != b'(' && byte != b')'
 }
 
 fn fault(text: &str, at: usize, reason: &'static str) -> SyntaxError {
@@ -229,7 +234,7 @@ pub fn pretty(node: &Node, depth: usize) -> String {
         for (index, item) in node.items.iter().enumerate() {
             if item.is_list() {
                 new_line(depth + 1, out);
-            } else if index > 0 {
+            } else if index > 0 && !item.source.starts_with(BARE_SETTING) {
                 out.push(' ');
             }
             write(item, depth + 1, out);
@@ -260,10 +265,13 @@ impl<'a> Patch<'a> {
         self.changes.push((node.span(), with.into()));
     }
 
-    /// Removes a node with the white space before it.
+    /// Removes a node with the white space before it, unless that ends a comment or parts its neighbours.
     pub fn remove(&mut self, node: &Node) {
-        let start = self.text[..node.start].trim_ascii_end().len();
-        self.changes.push((start..node.span().end, String::new()));
+        let (before, end) = (self.text[..node.start].trim_ascii_end(), node.span().end);
+        let follows_comment = before.rsplit('\n').next().is_some_and(|line| line.trim_ascii_start().starts_with('#'));
+        let touches_word = self.text.as_bytes().get(end).is_some_and(|&next| is_in_word(next));
+        let start = if follows_comment { node.start } else { before.len() };
+        self.changes.push((start..end, if touches_word { " " } else { "" }.into()));
     }
 
     /// Adds `expression` on a new line after `node`, indented like it and with the file's line ends.

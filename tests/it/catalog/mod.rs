@@ -1,6 +1,7 @@
 mod check;
 mod libraries;
 mod search;
+mod sexpr;
 mod symbol;
 
 use pipeline::catalog::Catalog;
