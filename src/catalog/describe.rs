@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Kind, without_links};
+use super::part_number::PartNumber;
 use super::{Catalog, Hit, Match, fit, query};
 use crate::Result;
 use crate::circuit::Pin;
@@ -68,6 +69,15 @@ impl Catalog {
         let hits = results.hits.into_iter().filter(|hit| !found || hit.matched > Match::Nearest);
         let candidates = hits.filter_map(candidate).take(limit).collect();
         Shortlist { query: text.to_owned(), missing: results.missing, candidates }
+    }
+
+    /// Whether a symbol with this value is the very part `number`: one that stands for any diode, inductor or
+    /// transistor carries a part number as well as a symbol of its own would. A header that is labelled with it does not.
+    pub fn carries_number(symbol: &str, value: &str, number: &str) -> bool {
+        let number = PartNumber::new(number);
+        let is_number = |word: &str| number.against(word).is_some_and(|(how, _)| how > Match::Nearest);
+        let is_generic = symbol.starts_with("Device:") || symbol.starts_with("Transistor_") && symbol.contains(":Q_");
+        is_generic && value.split_whitespace().any(is_number)
     }
 
     /// A symbol's pins, one name to a line: `number(s) name type`.

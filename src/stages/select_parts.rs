@@ -94,7 +94,7 @@ pub fn substitution(choice: &Choice) -> Option<Finding> {
 }
 
 fn judge(answer: Answer, catalog: &Catalog, brief: &Brief, found: &[Found]) -> Verdict<Result<Vec<Choice>>> {
-    let chosen = match answer {
+    let mut chosen = match answer {
         Answer::Parts(chosen) => chosen,
         Answer::Unavailable { wanted, nearest, difference } => {
             let mut complaints = nearest
@@ -130,10 +130,17 @@ fn judge(answer: Answer, catalog: &Catalog, brief: &Brief, found: &[Found]) -> V
     let faults = chosen.iter().flat_map(|choice| catalog.check_choice(&choice.symbol, &choice.footprint));
     let mut complaints = faults.filter(Finding::is_error).map(|finding| finding.to_string()).collect_vec();
     for Found { purpose, shortlist } in found {
-        let mut answers = chosen.iter().filter(|choice| choice.purpose == *purpose).peekable();
-        if answers.peek().is_none() {
+        let mut answers = chosen.iter_mut().filter(|choice| choice.purpose == *purpose).collect_vec();
+        let mut is_settled = shortlist.missing.is_empty();
+        for choice in &mut answers {
+            if shortlist.missing.iter().any(|number| Catalog::carries_number(&choice.symbol, &choice.value, number)) {
+                (choice.substitution, is_settled) = (None, true);
+            }
+            is_settled |= substitution(choice).is_some();
+        }
+        if answers.is_empty() {
             complaints.push(format!("No part has the purpose {purpose:?}."));
-        } else if !shortlist.missing.is_empty() && answers.all(|choice| substitution(choice).is_none()) {
+        } else if !is_settled {
             let missing = shortlist.missing.join(" or ");
             complaints.push(format!(
                 "The libraries have no {missing}, so the part for {purpose:?} needs its `substitution`."

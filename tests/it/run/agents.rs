@@ -73,6 +73,17 @@ async fn only_real_parts_are_chosen_and_a_substitute_is_declared() {
 }
 
 #[tokio::test]
+async fn a_generic_symbol_with_the_very_number_is_no_substitute() {
+    let desk = Desk::new().await;
+    let (mut plan, mut numbered) = (plan(), parts());
+    plan["plan"]["part_queries"][1]["query"] = "XQZ9981B LED".into();
+    numbered["parts"][1]["value"] = "XQZ9981B red".into();
+    numbered["parts"][1]["substitution"] = "The libraries have no XQZ9981B, so it gets the plain symbol.".into();
+    desk.provider.script("planner", [answer(plan)]).script("part_selector", [answer(numbered)]);
+    assert!(!codes(&desk.verify(0)).contains(&"part-substituted"));
+}
+
+#[tokio::test]
 async fn a_fact_cannot_claim_a_source_that_does_not_say_it() {
     let desk = Desk::new().await;
     let facts = |source| {
