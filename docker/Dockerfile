@@ -29,4 +29,9 @@ RUN export DEBIAN_FRONTEND=noninteractive \
  && apt-get purge -y --auto-remove tcc libc6-dev \
  && apt-get clean && rm -rf /var/lib/apt/lists/* /tmp/brisk.c
 
+# What the catalog indexes, as one small file: reading 16,000 files out of a container takes several times as long.
+RUN mkdir /opt/catalog && cd /opt/skidl/skidl \
+ && tar --create --file /opt/catalog/libraries.tar.gz --use-compress-program 'gzip -1' --hard-dereference \
+      *.py --directory /usr/share/kicad symbols footprints
+
 LABEL pipeline.sandbox=1

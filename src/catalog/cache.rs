@@ -1,8 +1,10 @@
 //! Finds the index of the image's libraries and that of the user's, and makes either when it is missing or damaged.
 
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use flate2::bufread::GzDecoder;
 use itertools::Itertools;
 use tokio::runtime::Handle;
 use walkdir::WalkDir;
@@ -11,7 +13,7 @@ use super::entry::Kind;
 use super::index::{self, FORMAT, Holds, Index, Source};
 use super::store::Reading;
 use crate::progress::Progress;
-use crate::sandbox::{KICAD_FOLDER, SKIDL_FOLDER, Sandbox};
+use crate::sandbox::{CATALOG_FOLDER, Sandbox};
 use crate::{Error, Result, files};
 
 /// KiCad's largest library is a tenth of this.
@@ -33,20 +35,13 @@ impl Cache {
         self.index("kicad", &sandbox.image_tag()?, || {
             runtime.block_on(sandbox.start())?;
             self.progress.detail("indexing KiCad's symbols and footprints, once");
+            let archives = runtime.block_on(sandbox.read_folder(CATALOG_FOLDER))?;
             index::build(|hand_over| {
-                for folder in [&format!("{KICAD_FOLDER}/symbols"), &format!("{KICAD_FOLDER}/footprints"), SKIDL_FOLDER]
-                {
-                    let mut stream = runtime.block_on(sandbox.stream_folder(folder))?;
-                    while let Some((path, bytes)) = stream.blocking_recv().transpose()? {
-                        // SKiDL's tool back ends are generated and none of its interface.
-                        if index::holds(&path).is_some() && !path.starts_with("tools/") {
-                            let text =
-                                String::from_utf8(bytes).map_err(|cause| Error::reading(path.as_ref(), cause))?;
-                            hand_over(Source { path, text });
-                        }
-                    }
-                }
-                Ok(())
+                archives.iter().try_for_each(|(name, archive)| {
+                    unpack(archive, hand_over).map_err(|cause| {
+                        Error::Environment(format!("cannot read {CATALOG_FOLDER}/{name} from the image: {cause}"))
+                    })
+                })
             })
         })
     }
@@ -107,6 +102,21 @@ impl Cache {
             }
         }
     }
+}
+
+fn unpack(archive: &[u8], hand_over: &dyn Fn(Source)) -> std::io::Result<()> {
+    // Inflating is far quicker in long runs than in tar's blocks.
+    let inflated = BufReader::with_capacity(1 << 20, GzDecoder::new(archive));
+    for entry in tar::Archive::new(inflated).entries()? {
+        let mut entry = entry?;
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        if entry.header().entry_type().is_file() && index::holds(&path).is_some() {
+            let mut text = String::with_capacity(entry.size() as usize);
+            entry.read_to_string(&mut text)?;
+            hand_over(Source { path, text });
+        }
+    }
+    Ok(())
 }
 
 /// The symbol and footprint files at or below `root`, each with its `/`-separated path.

@@ -17,7 +17,8 @@ const EMPTY_PIN_NAMES_SINCE: f64 = 20250318.0;
 const SELDOM_WANTED_LIBRARIES: [&str; 7] =
     ["power", "Graphic", "Simulation_SPICE", "Auxiliary_Items", "4xxx_IEEE", "74xx_IEEE", "Symbol"];
 /// Other drawings of a plainer entry.
-const VARIANTS: [&str; 12] = [
+const VARIANTS: [&str; 13] = [
+    "_2x01_",
     "-1EP",
     "_Small",
     "_US",

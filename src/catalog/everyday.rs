@@ -1,6 +1,7 @@
 //! What engineers mean when they do not say: the plain symbol for a kind of part, its usual footprint, and which of
 //! many similar parts are widely stocked.
 
+use super::query::{Term, listed};
 use super::words;
 
 /// A symbol that stands for any value and package.
@@ -47,8 +48,20 @@ pub const GENERICS: &[Generic] = &[
     generic(
         "Device:C",
         "capacitor mlcc",
-        "ceramic decoupling bypass x7r x5r c0g np0 film filter load input output coupling bootstrap unpolarized",
+        "ceramic decoupling bypass x7r x5r c0g np0 filter load input output coupling bootstrap unpolarized",
         "Capacitor_SMD:C_0603_1608Metric Capacitor_SMD:C_????_*Metric Capacitor_THT:C_Disc_D5*",
+    ),
+    generic(
+        "Device:C",
+        "film polyester polypropylene mkt mkp",
+        "capacitor box metallized x2 y2 safety audio coupling snubber",
+        "Capacitor_THT:C_Rect_L7.2mm_W2.5mm_P5.00mm Capacitor_THT:C_Rect_*",
+    ),
+    generic(
+        "Device:R_Pack0?",
+        "resistorarray",
+        "isolated pullup pulldown",
+        "Resistor_SMD:R_Array_Convex_4x0603 Resistor_SMD:R_Array_*",
     ),
     generic(
         "Device:C_Polarized",
@@ -90,6 +103,12 @@ pub const GENERICS: &[Generic] = &[
     generic("Device:D_Zener", "zener", "diode clamp", DIODES),
     generic("Device:D_TVS", "tvs", "diode bidirectional surge protection", DIODES),
     generic("Device:Fuse", "fuse", "fast slow blow", "Fuse:Fuse_1206_3216Metric Fuse:Fuse_????_*Metric"),
+    generic(
+        "Device:Fuse",
+        "fuseholder cartridge",
+        "fuse holder clip glass",
+        "Fuse:Fuseholder_Cylinder-5x20mm_*_Open Fuse:Fuseholder*",
+    ),
     generic("Device:Polyfuse", "polyfuse ptc", "fuse hold", "Fuse:Fuse_1206_3216Metric Fuse:Fuse_????_*Metric Fuse:*"),
     generic("Device:Crystal", "crystal", CRYSTAL, "Crystal:Crystal_SMD_HC49-SD Crystal:Crystal_SMD_????-2Pin_*mm"),
     generic(
@@ -119,6 +138,7 @@ pub const GENERICS: &[Generic] = &[
         "battery cell",
         "Battery:BatteryHolder_Keystone_1060_1x2032 Battery:BatteryHolder_*",
     ),
+    generic("Device:Battery", "batteryclip", "battery holder clip snap connector", "Battery:BatteryHolder_*PP3"),
     generic(
         "Device:RotaryEncoder_Switch",
         "rotary",
@@ -165,6 +185,14 @@ pub const GENERICS: &[Generic] = &[
         USB,
         "Connector_USB:USB_Micro-B_Molex-105017-0001 Connector_USB:USB_Micro-B_*",
     ),
+    generic("Connector:USB_A", "usba", USB, "Connector_USB:USB_A_Molex_67643_Horizontal Connector_USB:USB_A_*"),
+    generic("Connector:USB_B", "usbb", USB, "Connector_USB:USB_B_*"),
+    generic(
+        "Connector_Generic:Conn_01x01",
+        "banana",
+        "jack socket connector binding post",
+        "Connector:Banana_Jack_1Pin",
+    ),
     generic("Connector:USB_B_Mini", "miniusb", USB, "Connector_USB:USB_Mini-B_*"),
     generic(
         "Connector:Barrel_Jack_Switch",
@@ -178,7 +206,12 @@ pub const GENERICS: &[Generic] = &[
         "card socket slot holder connector",
         "Connector_Card:microSD_HC_Molex_47219-2001",
     ),
-    generic("Connector:Conn_Coaxial", "coaxial coax bnc", "connector antenna rf jack edge", "Connector_Coaxial:SMA_*"),
+    generic(
+        "Connector:Conn_Coaxial",
+        "coaxial bnc ufl",
+        "connector antenna rf jack edge",
+        "Connector_Coaxial:SMA_* Connector_Coaxial:*",
+    ),
     generic(
         "Connector_Audio:AudioJack3",
         "audiojack headphone trs",
@@ -226,13 +259,32 @@ pub const STOCKED: &str = "
     Sensor:BME280 Sensor_Pressure:BMP280 Sensor_Humidity:SHT4x Sensor_Temperature:TMP102xxDRL Sensor_Temperature:DS18B20
     Sensor_Motion:MPU-6050 Sensor_Motion:LIS3DH LED:WS2812B Isolator:PC817 Driver_Motor:DRV8833PWP Driver_Motor:DRV8871DDA
     MCU_RaspberryPi:RP2040 MCU_ST_STM32F1:STM32F103C8Tx MCU_Microchip_ATmega:ATmega328P-A MCU_Microchip_ATtiny:ATtiny85-20S
+    Driver_Motor:TMC2209-LA Driver_Motor:Pololu_Breakout_A4988 Amplifier_Audio:PAM8403D Amplifier_Audio:LM386 4xxx:4051
+    Relay:G5LE-1 Relay:SANYOU_SRD_Form_C Sensor_Magnetic:AH1806-W Sensor_Magnetic:A1104xLH
     RF_Module:ESP32-C3-WROOM-02 RF_Module:ESP32-S3-WROOM-1 RF_Module:ESP32-WROOM-32E
 ";
 
 /// Footprints for a symbol that leaves the package open, best first.
 pub const USUAL_PACKAGES: &str = "Package_SO:SOIC-*_3.9x*mm_P1.27mm Package_TO_SOT_THT:TO-220-3_* Package_TO_SOT_SMD:* \
-    Package_SO:* Package_QFP:*";
+    Package_SO:* Package_QFP:* Connector_Pin*_2.54mm:*_Vertical";
 
-pub fn generic_for(symbol: &str) -> Option<&'static Generic> {
-    GENERICS.iter().find(|generic| words::fits(generic.symbol, symbol))
+impl Generic {
+    /// Whether a query's term asks for it or qualifies it, and the share that its symbol and footprints earn by that.
+    pub fn credit(&self, term: &Term) -> Option<f32> {
+        let qualifies = || listed(self.qualified, &term.text).then_some(0.95);
+        listed(self.called, &term.text).then_some(1.0).or_else(qualifies)
+    }
+}
+
+/// The generic symbols that a query asks for. A "tantalum capacitor" is not also a plain capacitor.
+pub fn asked_for(terms: &[Term]) -> Vec<&'static Generic> {
+    let calling = |generic: &'static Generic| terms.iter().filter(|term| listed(generic.called, &term.text));
+    let called: Vec<_> = GENERICS.iter().filter(|generic| calling(generic).next().is_some()).collect();
+    let narrowed = |term: &Term| called.iter().any(|narrower| listed(narrower.qualified, &term.text));
+    called.iter().copied().filter(|generic| !calling(generic).all(narrowed)).collect()
+}
+
+/// The entries of the table for a symbol. A plain capacitor and a film one share theirs, and differ in footprints.
+pub fn generics_for(symbol: &str) -> impl Iterator<Item = &'static Generic> {
+    GENERICS.iter().filter(move |generic| words::fits(generic.symbol, symbol))
 }

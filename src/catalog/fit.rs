@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::entry::{Entry, in_name, is_mechanical};
-use super::everyday::{USUAL_PACKAGES, generic_for};
+use super::everyday::{USUAL_PACKAGES, asked_for, generics_for};
 use super::query::{Role, Term, listed};
 use super::search::Scores;
 use super::shelf::Shelf;
@@ -33,7 +33,7 @@ pub fn admitted(symbol: &Entry, footprint: &str) -> bool {
 
 /// Whether a generic symbol is the one for a footprint: it is of that kind, and pins and pads agree.
 pub fn stands_for(symbol: &Entry, footprint: &Entry) -> bool {
-    let mut usual = generic_for(&symbol.id).into_iter().flat_map(|generic| generic.footprints.split_whitespace());
+    let mut usual = generics_for(&symbol.id).flat_map(|generic| generic.footprints.split_whitespace());
     (admitted(symbol, &footprint.id) || usual.any(|pattern| words::fits(pattern, &footprint.id)))
         && pins_without_pad(symbol, footprint).is_empty()
         && pads_without_pin(symbol, footprint).is_empty()
@@ -46,7 +46,9 @@ pub fn footprints_for(footprints: Shelf, symbol: &Entry, terms: &[Term], limit: 
     {
         return vec![default.id];
     }
-    let generic = generic_for(&symbol.id);
+    let asked = asked_for(terms).into_iter().filter(|generic| words::fits(generic.symbol, &symbol.id));
+    // Of two that are asked for, the later in the table is the more particular.
+    let generic = asked.last().or_else(|| generics_for(&symbol.id).next());
     let telling = |term: &&Term| term.role != Role::Phrase && !listed("power input output signal", &term.text);
     let terms: Vec<Term> = terms.iter().filter(telling).map(about_the_package).collect();
     let scores = Scores::new(footprints, &terms);

@@ -13,7 +13,7 @@ use super::store::{self, Blob, Reading, Store, StoreWriter};
 use crate::{Error, Result};
 
 /// Part of every index's file name. Raise it when entries, terms or the file's layout change.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 /// KiCad's own symbols derive three deep at most.
 const MAX_DERIVATIONS: usize = 16;
 const PYTHON: &str = "p";

@@ -66,6 +66,8 @@ const RELATED: &str = "
     qwiic sh
     display lcd oled
     stepper stepping
+    opto optocoupler
+    magnetic magjack
 ";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -136,12 +138,14 @@ pub fn parse(query: &str) -> Vec<Term> {
         }
         (previous, rest) = (word, &rest[taken..]);
     }
-    // A DIP switch is counted in switches, each with two pins.
-    if terms.iter().any(|term| term.text == "dipswitch") {
-        for term in &mut terms {
-            if let Some(count) = term.text.strip_prefix("pin=").and_then(|count| count.parse::<u16>().ok()) {
-                *term = Term::new(&format!("pin={}", 2 * u32::from(count)), Role::Pins);
-            }
+    // A DIP switch is counted in switches and an array in resistors, each with two pins.
+    let has = |kind: &str| terms.iter().any(|term| term.text == kind);
+    let (is_switch, is_array) = (has("dipswitch"), has("resistorarray"));
+    for term in &mut terms {
+        let count = term.text.strip_prefix("pin=").filter(|_| is_switch);
+        let count = count.or(term.text.strip_suffix('x').filter(|_| is_switch || is_array));
+        if let Some(count) = count.and_then(|count| count.parse::<u16>().ok()) {
+            *term = Term::new(&format!("pin={}", 2 * u32::from(count)), Role::Pins);
         }
     }
     terms

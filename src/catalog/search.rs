@@ -1,11 +1,12 @@
 //! Ranks entries by the share of the query that they answer.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Entry, Kind, in_name, without_links};
-use super::everyday::{GENERICS, Generic, STOCKED, USUAL_PACKAGES};
+use super::everyday::{GENERICS, Generic, STOCKED, USUAL_PACKAGES, asked_for};
 use super::part_number::{Match, PartNumber};
 use super::query::{self, Role, Term, listed};
 use super::shelf::Shelf;
@@ -122,8 +123,7 @@ impl<'a> Scores<'a> {
             for at in (0..self.columns.len()).rev() {
                 let column = &mut self.columns[at];
                 let credit = match column.term.role {
-                    _ if listed(generic.called, &column.term.text) => 1.0,
-                    _ if listed(generic.qualified, &column.term.text) => 0.95,
+                    _ if let Some(credit) = generic.credit(column.term) => credit,
                     Role::Package if usual_package => 0.9,
                     Role::Package => 0.6,
                     Role::Value => 0.9,
@@ -135,6 +135,27 @@ impl<'a> Scores<'a> {
                 previous_answered = column.answers[number] > 0.0;
             }
         }
+    }
+
+    /// Lets a kind's usual footprints answer for its words, which their own descriptions seldom have: a resettable fuse
+    /// and a plain one share `Fuse_1812`. Other words of the query, such as `JST`, still choose among them.
+    fn credit_footprints(&mut self, generic: &Generic) {
+        self.prefer(generic.footprints, GENERIC_BONUS);
+        // Where one symbol has several names, as `header` and `jst`, each means other footprints.
+        let is_kind = |term: &Term| generic.called.split_whitespace().next() == Some(&term.text);
+        let usual = generic.footprints.split_whitespace().flat_map(|pattern| self.shelf.fitting(pattern)).collect_vec();
+        for column in &mut self.columns {
+            let is_silent = usual.iter().all(|&number| column.answers[number] == 0.0);
+            let is_answered = is_kind(column.term) || is_silent && listed(generic.called, &column.term.text);
+            for &number in usual.iter().filter(|_| is_answered) {
+                column.answers[number] = column.answers[number].max(0.9);
+            }
+        }
+    }
+
+    /// Whether an entry that scores below a generic symbol is still of the kind and the size that were asked for.
+    fn is_alternative(&self, number: usize, of_the_kind: &FxHashSet<usize>) -> bool {
+        of_the_kind.contains(&number) && self.share(number, |role| role == Role::Pins) > 0.0
     }
 
     /// A connector's or a switch's number is in the name of its footprint, and its symbol is a generic one.
@@ -266,34 +287,38 @@ fn implied_kind(terms: &[Term]) -> Option<Term> {
     said.all(|term| listed(generic.qualified, &term.text)).then(|| Term::new(kind, Role::Word))
 }
 
-/// The generic symbols that a query asks for. A "tantalum capacitor" is not also a plain capacitor.
-fn asked_for(terms: &[Term]) -> Vec<&'static Generic> {
-    let calling = |generic: &'static Generic| terms.iter().filter(|term| listed(generic.called, &term.text));
-    let called: Vec<_> = GENERICS.iter().filter(|generic| calling(generic).next().is_some()).collect();
-    let narrowed = |term: &Term| called.iter().any(|narrower| listed(narrower.qualified, &term.text));
-    called.iter().copied().filter(|generic| !calling(generic).all(narrowed)).collect()
-}
-
 pub fn search(shelf: Shelf, text: &str, limit: usize) -> Results {
     let mut terms: Vec<Term> = query::parse(text).into_iter().map(|term| respelt(shelf, term)).collect();
     terms.extend(implied_kind(&terms));
     let footprints = Shelf { kind: Kind::Footprint, ..shelf };
     let mut scores = Scores::new(shelf, &terms);
-    let asked = asked_for(&terms).into_iter();
+    let asked = asked_for(&terms);
     match shelf.kind {
         Kind::Symbol => {
             STOCKED.split_whitespace().for_each(|pattern| scores.prefer(pattern, STOCKED_BONUS));
             let packages: Vec<Term> = terms.iter().filter(|term| term.role == Role::Package).cloned().collect();
             let packaged = Scores::new(footprints, &packages);
-            asked.for_each(|generic| scores.credit(generic, &packaged));
+            asked.iter().for_each(|generic| scores.credit(generic, &packaged));
             scores.find_through_footprints(footprints);
         }
         Kind::Footprint => {
             scores.prefer(USUAL_PACKAGES, USUAL_PACKAGE_BONUS);
-            asked.for_each(|generic| scores.prefer(generic.footprints, GENERIC_BONUS));
+            asked.iter().for_each(|generic| scores.credit_footprints(generic));
         }
     }
-    let ranked = scores.ranked();
+    let mut ranked = scores.ranked();
+    let generic: FxHashSet<_> = asked.iter().flat_map(|generic| shelf.fitting(generic.symbol)).collect();
+    let is_settled = ranked.first().is_some_and(|(best, score)| generic.contains(best) && *score >= 1.0);
+    // A header has two pins and is a connector, and so is a barrel jack, but it is no answer.
+    if is_settled && shelf.kind == Kind::Symbol {
+        let calls = terms.iter().filter(|term| asked.iter().any(|generic| listed(generic.called, &term.text)));
+        let named = calls.flat_map(|term| shelf.postings(&term.text)).map(|(number, _)| number);
+        let plain = GENERICS.iter().flat_map(|generic| shelf.fitting(generic.symbol));
+        let twins =
+            plain.filter(|&number| shelf.id(number).contains(":Conn_0") && shelf.id(ranked[0].0).contains(":Conn_0"));
+        let of_the_kind = named.chain(twins).chain(generic).collect();
+        ranked.retain(|(number, _)| scores.is_alternative(*number, &of_the_kind));
+    }
     let floor = ranked.first().map_or(0.0, |(_, best)| best * CUT_OFF);
 
     let text = text.trim();

@@ -27,18 +27,23 @@ const SYNONYMS: &str = "
     onewire 1wire
     uart usart
     usbc typec usbtypec
-    microusb usbmicro microb bmicro usbmicrob
-    miniusb usbmini minib bmini usbminib
+    microusb usbmicro microb bmicro usbmicrob usbbmicro
+    miniusb usbmini minib bmini usbminib usbbmini
+    usba usbtypea
+    usbb usbtypeb
+    coaxial coax smaconnector smaantenna smajack
+    ufl ipex
     microsd usd tfcard
     capacitor cap caps
     resistor res
+    resistorarray resistornetwork resistorpack
     inductor choke
     crystal xtal
     potentiometer pot
     trimmer trimpot trim
     connector conn
     pushbutton tactile tact button momentary
-    optocoupler optoisolator photocoupler opto
+    optocoupler optoisolator photocoupler
     tvs transil transientvoltagesuppressor transientvoltagesuppression
     polyfuse resettablefuse pptc polyswitch
     lithium liion lipo lithiumion lithiumpolymer lipoly
@@ -62,7 +67,11 @@ const SYNONYMS: &str = "
     horizontal rightangle angled
     vertical straight
     testpoint
+    fuseholder fuseclip
+    batteryclip batterysnap 9vbattery pp3
     dipswitch
+    spdt singlepoledouble singlepoledual
+    dpdt doublepoledouble dualpoledual
     currentsense currentsensing currentshunt
     supervisor supervisory
     loadswitch powerswitch powerdistribution
@@ -149,7 +158,7 @@ pub fn measure(word: &str) -> Option<String> {
     let rest = match rest {
         "k" => "kohm",
         "r" | "ohms" => "ohm",
-        "volt" | "volts" | "vdc" => "v",
+        "volt" | "volts" | "vdc" | "vr" | "vrwm" => "v",
         "amp" | "amps" => "a",
         other => other,
     };

@@ -28,8 +28,8 @@ use wire::{Request, Work};
 
 /// Where the image keeps KiCad's `symbols`, `footprints` and `demos`.
 pub const KICAD_FOLDER: &str = "/usr/share/kicad";
-/// Where the image keeps SKiDL's sources.
-pub const SKIDL_FOLDER: &str = "/opt/skidl/skidl";
+/// Where the image keeps those symbols and footprints, with SKiDL's sources, as `.tar.gz`.
+pub const CATALOG_FOLDER: &str = "/opt/catalog";
 const LONGEST_JOB: Duration = Duration::from_hours(24);
 
 #[derive(Debug, Clone, Deserialize)]

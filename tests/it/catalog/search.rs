@@ -50,6 +50,16 @@ async fn symbols_are_found_as_engineers_ask() {
         real time clock => Timer_RTC:
         555 timer => NE555
         7805 => 7805
+        relay SPDT => Relay:G5LE-1
+        resistor network 8x => R_Pack08$
+        USB A receptacle => USB_A$
+        USB B micro => USB_B_Micro$
+        SMA antenna connector => Conn_Coaxial$
+        9V battery clip => Device:Battery$
+        fuse holder 5x20 => Device:Fuse$
+        banana jack => Conn_01x01$
+        resistor array 4x 10k => R_Pack04$
+        hall effect sensor => Sensor_Magnetic:
         device:r => Device:R$
     ";
     assert_eq!(misses(table, |query| catalog.search_symbols(query, 1).hits), [""; 0]);
@@ -57,6 +67,17 @@ async fn symbols_are_found_as_engineers_ask() {
         for hit in catalog.search_symbols(query, 3).hits {
             assert!(hit.description.contains("3.3V") && hit.footprint.ends_with("SOT-23-5"), "{query}: {hit}");
         }
+    }
+}
+
+#[tokio::test]
+async fn a_generic_symbol_is_followed_only_by_others_of_its_kind_and_size() {
+    let catalog = catalog().await;
+    for (query, kind) in
+        [("2-pin header", "Conn_01x02"), ("JST XH 4 pin", "Conn_0"), ("3 position screw terminal", "01x03")]
+    {
+        let hits = catalog.search_symbols(query, 4).hits;
+        assert!(!hits.is_empty() && hits.iter().all(|hit| hit.id.contains(kind)), "{query}: {hits:?}");
     }
 }
 
@@ -75,6 +96,8 @@ async fn footprints_are_found_as_engineers_ask() {
         2 pin screw terminal 5.08 => 1x02_P5.08mm
         M3 mounting hole => MountingHole_3.2mm_M3$
         5mm led => LED_D5.0mm$
+        film capacitor => :C_Rect_
+        polyfuse 1812 => Fuse_1812_4532Metric$
         DPAK => TO-252
         USB4105 => GCT_USB4105
     ";
@@ -140,6 +163,11 @@ async fn candidates_come_with_footprints_that_fit_and_follow_the_query() {
         ("JST PH 2 pin", "JST_PH_B2B-PH-K_1x02_P2.00mm_Vertical"),
         ("N-channel mosfet", ":SOT-23"),
         ("resettable fuse 1812", "Fuse_1812_4532Metric"),
+        ("100nF film capacitor", "C_Rect_L7.2mm_W2.5mm_P5.00mm"),
+        ("10k thin film resistor", "R_0603_1608Metric"),
+        ("polyfuse 1812", "Fuse_1812_4532Metric"),
+        ("fuse holder 5x20", "_Open"),
+        ("u.FL connector", "Vertical"),
         ("M2.5 mounting hole", "MountingHole_2.7mm_M2.5"),
     ] {
         let candidates = catalog.candidates(query, 3).candidates;
