@@ -142,6 +142,21 @@ impl Part {
         }
     }
 
+    /// The LED of a one-channel optocoupler with a logic output, whose pins the libraries tell only by their places.
+    pub fn input_led(&self) -> Option<Junction<'_>> {
+        let unused = |number| self.pin(number).is_some_and(|pin| pin.kind == PinKind::NoConnect);
+        let (anode, cathode) = match self.pins.len() {
+            8 if unused("1") => self.pair("2", "3")?,
+            6 if unused("3") => self.pair("1", "2")?,
+            _ => return None,
+        };
+        let text = format!("{} {}", self.description, self.keywords).to_lowercase();
+        let is_optical =
+            ["optocoupler", "photocoupler"].iter().any(|word| text.contains(word)) && !text.contains("ac/dc");
+        (is_optical && [anode, cathode].iter().all(|pin| pin.kind == PinKind::Passive))
+            .then_some(Junction { anode, cathode })
+    }
+
     /// One for each unit of a bipolar transistor or FET.
     pub fn transistors(&self) -> Vec<Transistor<'_>> {
         let in_unit = |unit: u32| {

@@ -11,6 +11,7 @@ mod role;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -134,6 +135,17 @@ impl Circuit {
         nets
     }
 
+    /// The net that a user means by `name`, in any letter case. KiCad puts a sheet's path before a local name, which
+    /// may be left out if only one has it, and `GND` is the only ground whatever that is called.
+    pub fn find_net(&self, name: &str) -> Option<&str> {
+        let nets = || self.terminals().filter_map(|terminal| terminal.pin.net.as_deref());
+        let name = name.trim();
+        let is_local = |net: &&str| net.rsplit('/').next().is_some_and(|local| local.eq_ignore_ascii_case(name));
+        let local = || nets().filter(is_local).all_equal_value().ok();
+        let ground = || nets().filter(|net| name == "GND" && names::is_ground(net)).all_equal_value().ok();
+        nets().find(|net| *net == name).or_else(local).or_else(ground)
+    }
+
     /// Restores the order that `parts` promises.
     pub fn sort(&mut self) {
         self.parts.sort_by(|a, b| natord::compare(&a.reference, &b.reference));
@@ -143,6 +155,11 @@ impl Circuit {
 impl Part {
     pub fn pin(&self, number: &str) -> Option<&Pin> {
         self.pins.iter().find(|pin| pin.number == number)
+    }
+
+    /// Whether neither its flag nor its value says to leave it off the board.
+    pub fn is_fitted(&self) -> bool {
+        !self.dnp && !self.value.split([' ', '_', '/', '(', ')']).any(|word| ["DNP", "DNF", "DNI"].contains(&word))
     }
 
     /// The letters that start the reference: `R` for R12.

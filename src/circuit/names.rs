@@ -89,6 +89,21 @@ pub fn voltage(net: &str) -> Option<Volts> {
     (!name.ends_with('-')).then_some(Volts(if negative { -volts } else { volts }))
 }
 
+/// Whether a name says nothing but which level its net is at, as `2V5`, `VREF_2V5` and `VCC_5V_A` do. In `LED_5V_A`
+/// the voltage only tells which rail a signal belongs to.
+pub fn is_level(net: &str) -> bool {
+    let name = local(net);
+    let is_kind = |word: &str| {
+        let stem = word.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        spelt(word).is_none() && is_supply(word)
+            || matches!(
+                stem,
+                "REF" | "VREF" | "BIAS" | "VBIAS" | "VZ" | "ZENER" | "REG" | "VOUT" | "OUT" | "MID" | "VMID"
+            )
+    };
+    words(&name).all(|word| spelt(word).is_some() || matches!(word, "NEG" | "N" | "POS")) || words(&name).any(is_kind)
+}
+
 /// Whether the name is that of a supply rail other than ground, with or without a voltage.
 pub fn is_supply(net: &str) -> bool {
     let name = local(net);

@@ -242,9 +242,12 @@ impl Part {
     }
 
     fn transistor_role(&self, text: &Text) -> Role {
+        // The libraries do not say which of BD135 to BD238 are which. In that series the odd numbers are NPN.
+        let is_unsaid = !text.has(&["npn", "pnp"]);
+        let number = text.name.strip_prefix("bd").and_then(|digits| digits.parse::<u16>().ok()).filter(|_| is_unsaid);
         let kinds = [
-            (Role::Npn, text.has(&["npn"])),
-            (Role::Pnp, text.has(&["pnp"])),
+            (Role::Npn, text.has(&["npn"]) || number.is_some_and(|number| number % 2 == 1)),
+            (Role::Pnp, text.has(&["pnp"]) || number.is_some_and(|number| number % 2 == 0)),
             (Role::Nmos, text.has(&["nmos", "n-mos", "n-channel", "n channel", "mosfet_n", "mos_n"])),
             (Role::Pmos, text.has(&["pmos", "p-mos", "p-channel", "p channel", "mosfet_p", "mos_p"])),
         ];

@@ -21,7 +21,7 @@ pub fn derive(analysis: &Analysis, board: Option<&Board>) -> Vec<Requirement> {
                 Check::RailVoltage { net: net.into(), expect: format!("{volts} +-10%") },
             )
         });
-    let chips = analysis.circuit.parts.iter().filter(|part| !part.dnp && part.role() == Role::Microcontroller);
+    let chips = analysis.circuit.parts.iter().filter(|part| part.is_fitted() && part.role() == Role::Microcontroller);
     let chips = chips.map(|part| part.symbol_name()).sorted().dedup_with_count().map(|(count, name)| {
         let part = PartPattern { role: PartRole::Microcontroller, name: Some(name.into()), nets: Vec::new() };
         (format!("The board has its {name}"), Check::Part { part, count: count as u32 })

@@ -8,7 +8,8 @@ use toml::Spanned;
 use toml_edit::{DocumentMut, Item, Table};
 
 use super::Requirement;
-use super::plan::{mistakes, rail_hints};
+use super::hints::rail_hints;
+use super::plan::mistakes;
 use crate::circuit::Circuit;
 use crate::circuit::facts::PartFacts;
 use crate::rules::{Analysis, Waiver};

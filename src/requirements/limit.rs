@@ -96,6 +96,8 @@ impl Amount {
             "in" | "inch" | "inches" | "\"" => (25.4, Unit::Millimetre),
             "mil" | "mils" => (0.0254, Unit::Millimetre),
             "sec" | "second" | "seconds" => (1.0, Unit::Second),
+            // On a crystal that is a slip for megahertz, but a filter's corner may well lie there.
+            "mhz" if written == "mHz" => (1e-3, Unit::Hertz),
             "h" if written == "h" => (1.0, Unit::Other("h".into())),
             _ => {
                 let other = written.chars().all(|letter| letter.is_alphabetic() || "°/".contains(letter));

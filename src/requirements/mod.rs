@@ -7,6 +7,7 @@ mod derive;
 mod expression;
 mod file;
 mod formula;
+mod hints;
 mod intent;
 mod judgement;
 mod limit;
@@ -23,8 +24,9 @@ mod verify;
 pub use calculation::{Calculation, Evaluated, Proof, Refusal, evaluate};
 pub use derive::derive;
 pub use file::{FILE_NAME, RequirementsFile, analyse};
+pub use hints::rail_hints;
 pub use intent::intent;
-pub use plan::{check_plan, rail_hints};
+pub use plan::check_plan;
 pub use schema::{
     Check, Condition, Filter, Input, Measure, Mode, Mounting, PartPattern, PartRole, Reading, Requirement,
 };

@@ -1,4 +1,4 @@
-//! Finding the parts and nets that a requirement names.
+//! Finding the parts that a requirement names.
 
 use std::fmt;
 
@@ -7,21 +7,7 @@ use itertools::Itertools;
 use super::limit::{Amount, Unit};
 use super::{PartPattern, PartRole};
 use crate::circuit::quantity::{Amps, Farads, Henries, Hertz, Ohms, Volts, Watts, tolerance};
-use crate::circuit::{Circuit, Part, Role, names};
-
-/// The circuit's net of that name. KiCad puts a sheet's path before a local name, which may be left out if only one has it.
-pub(super) fn find_net<'a>(circuit: &'a Circuit, name: &str) -> Option<&'a str> {
-    let nets = || circuit.terminals().filter_map(|terminal| terminal.pin.net.as_deref());
-    let name = name.trim();
-    let local = || {
-        nets()
-            .filter(|net| net.rsplit('/').next().is_some_and(|local| local.eq_ignore_ascii_case(name)))
-            .all_equal_value()
-            .ok()
-    };
-    let ground = || nets().filter(|net| name == "GND" && names::is_ground(net)).all_equal_value().ok();
-    nets().find(|net| *net == name).or_else(local).or_else(ground)
-}
+use crate::circuit::{Circuit, Part, Role};
 
 impl PartRole {
     fn covers(self, role: Role) -> bool {
@@ -67,12 +53,12 @@ impl PartRole {
 impl PartPattern {
     /// The fitted parts that match.
     pub fn parts<'a>(&self, circuit: &'a Circuit) -> Vec<&'a Part> {
-        let nets: Vec<_> = self.nets.iter().map(|net| find_net(circuit, net)).collect();
+        let nets: Vec<_> = self.nets.iter().map(|net| circuit.find_net(net)).collect();
         let is_on =
             |part: &Part, net: &Option<&str>| net.is_some() && part.pins.iter().any(|pin| pin.net.as_deref() == *net);
         let named =
             |part: &Part| self.name.as_deref().is_none_or(|name| name.split('|').any(|words| is_named(part, words)));
-        let fitted = circuit.parts.iter().filter(|part| !part.dnp);
+        let fitted = circuit.parts.iter().filter(|part| part.is_fitted());
         fitted.filter(|part| nets.iter().all(|net| is_on(part, net)) && self.role.fits(part) && named(part)).collect()
     }
 }
@@ -127,7 +113,8 @@ fn is_valued(part: &Part, amount: &Amount) -> Option<bool> {
 }
 
 /// Whether `word` starts at a word of `text`, leaving punctuation aside: `USB-C` in `USB_C_Receptacle`, but not `red`
-/// in `infrared`. What starts with a digit may follow letters, as `2.54mm` does in `P2.54mm`.
+/// in `infrared`. What starts with a digit may follow letters, as `2.54mm` does in `P2.54mm`. A last piece of one or
+/// two letters is no abbreviation, so `USB-C` is not in `USB connector`.
 fn has_word(text: &str, word: &str) -> bool {
     let wanted = letters(word);
     let is_numeric = wanted.starts_with(|first: char| first.is_ascii_digit());
@@ -137,9 +124,14 @@ fn has_word(text: &str, word: &str) -> bool {
             && !text[..at]
                 .ends_with(|before: char| continues(before) && !(before.is_lowercase() && letter.is_uppercase()))
     });
+    let last =
+        word.split(|letter: char| !letter.is_alphanumeric()).rfind(|piece| !piece.is_empty()).unwrap_or_default();
+    let must_end = last.len() <= 2 && last.chars().all(char::is_alphabetic);
     starts.into_iter().any(|(at, _)| {
-        let mut rest = text[at..].chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase);
-        wanted.chars().all(|letter| rest.next() == Some(letter))
+        let mut rest = text[at..].chars();
+        let mut own = rest.by_ref().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase);
+        wanted.chars().all(|letter| own.next() == Some(letter))
+            && !(must_end && rest.next().is_some_and(char::is_alphabetic))
     })
 }
 

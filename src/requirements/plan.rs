@@ -1,13 +1,11 @@
-//! Whether a plan's requirements are fit to be frozen, and what they tell the electrical rules.
+//! Whether a plan's requirements are fit to be frozen.
 
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::brief::{Figure, contains_quote, figures};
-use super::limit::{Amount, Unit, positive};
-use super::{Calculation, Check, Requirement, evaluate, reading};
-use crate::circuit::quantity::{Amps, Volts};
-use crate::rules::RailHint;
+use super::limit::{Amount, Unit};
+use super::{Calculation, Check, Requirement, evaluate};
 
 /// Words of a bench test, the unit of its result, and the check that computes such a thing.
 const COMPUTABLE: [(&[&str], Unit, &str); 9] = [
@@ -157,26 +155,4 @@ fn left_to_bench(requirement: &Requirement, all: &[Requirement]) -> Option<Strin
         "{}: this can be computed, so it needs {check} check; a bench test may stand beside it",
         requirement.id
     ))
-}
-
-/// The rails that the requirements name, for [`crate::rules::Analysis::new`].
-pub fn rail_hints(requirements: &[Requirement]) -> Vec<RailHint> {
-    let amps = |rail: &String| {
-        let demands = requirements.iter().filter_map(|requirement| match &requirement.check {
-            Check::RailCurrent { net, current } if net == rail => positive(current, Unit::Amp).ok(),
-            _ => None,
-        });
-        demands.reduce(f64::max).map(Amps)
-    };
-    let hint = |requirement: &Requirement| {
-        let (net, volts) = match &requirement.check {
-            Check::Supply { net, voltage } => (net, reading::supply(net, voltage).ok()?.nominal),
-            Check::RailVoltage { net, .. } => {
-                (net, Volts(requirement.check.limit().filter(|limit| limit.is_range())?.centre()))
-            }
-            _ => return None,
-        };
-        Some(RailHint { net: net.clone(), volts, amps: amps(net) })
-    };
-    requirements.iter().filter_map(hint).unique_by(|hint| hint.net.clone()).collect()
 }

@@ -6,27 +6,29 @@ use itertools::Itertools;
 
 use super::judgement::Judgement;
 use crate::circuit::facts::FactKind;
-use crate::circuit::quantity::{Amps, Volts};
+use crate::circuit::quantity::{Amps, Ohms, Volts};
 use crate::circuit::{Finding, PinKind, Role};
-use crate::rules::{self, Analysis, Basis, Branch, Component, Kind, NetId, RailHint, Topology};
-use crate::simulate::{EFFICIENCY, Supply};
+use crate::rules::{self, Analysis, Basis, Branch, Component, Converter, EFFICIENCY, Kind, NetId, RailHint, Topology};
+use crate::simulate::Supply;
 
 /// Any inductor, fuse or diode carries this, so a missing rating does not matter.
 const NEGLIGIBLE: Amps = Amps(0.1);
 
 fn net_id(analysis: &Analysis, name: &str) -> Result<NetId, String> {
-    analysis.nets.iter().position(|net| net.name == name).ok_or_else(|| format!("there is no net {name}"))
+    analysis.net(name).ok_or_else(|| format!("there is no net {name}"))
 }
 
-/// The connector or battery on a net.
+/// The connector or battery by which power may come to a net.
 fn inlet<'a>(analysis: &'a Analysis, net: NetId) -> Option<&'a Component<'a>> {
     let cell = analysis.branches_at(net).find(|branch| branch.kind == Kind::Cell).map(|branch| analysis.owner(branch));
     cell.or_else(|| {
         analysis
             .ports(net)
             .map(|(owner, _)| owner)
-            .filter(|owner| owner.role == Role::Connector || owner.is_module())
-            .max_by_key(|owner| (owner.is_inlet() || owner.says(&["usb"]), !owner.is_outlet()))
+            .filter(|owner| {
+                owner.role == Role::Connector && !owner.is_outlet() && !owner.is_socket() || owner.is_module()
+            })
+            .max_by_key(|owner| owner.is_inlet() || owner.says(&["usb"]))
     })
 }
 
@@ -43,8 +45,8 @@ fn carries(branch: &Branch) -> bool {
 /// The supply has a way in, and the electrical rules find no error at the ends of its range that they do not find anyway.
 pub(super) fn supply(analysis: &Analysis, supply: &Supply) -> Result<Judgement, String> {
     let Supply { net, min, max, .. } = supply;
-    let reached = analysis.reach_from(vec![net_id(analysis, net)?], |branch, _| carries(branch));
-    let Some(inlet) = reached.into_iter().find_map(|net| inlet(analysis, net)) else {
+    let way_in = way_back(analysis, net_id(analysis, net)?, |net| inlet(analysis, net).is_some());
+    let Some(inlet) = way_in.and_then(|(_, net)| inlet(analysis, net)) else {
         return Ok(Judgement::failed(
             format!("No connector or battery leads to {net}."),
             format!("Add the connector through which {net} comes in."),
@@ -57,11 +59,11 @@ pub(super) fn supply(analysis: &Analysis, supply: &Supply) -> Result<Judgement, 
     for volts in [*min, *max].into_iter().dedup().filter(|volts| !is_tried(volts)) {
         let others = analysis.hints.iter().filter(|hint| hint.net != *net).cloned();
         let amps = analysis.hints.iter().find(|hint| hint.net == *net).and_then(|hint| hint.amps);
-        let hints = others.chain([RailHint { net: net.clone(), volts, amps }]).collect_vec();
+        let hints =
+            others.chain([RailHint { net: net.clone(), volts, amps, supply: Some([*min, *max]) }]).collect_vec();
         let known = known.get_or_insert_with(|| errors(analysis).map(|finding| finding.identity()).collect());
-        let fresh = errors(&Analysis::new(analysis.circuit, &analysis.facts, &hints))
-            .filter(|finding| !known.contains(&finding.identity()))
-            .collect_vec();
+        let fresh =
+            errors(&analysis.with_hints(&hints)).filter(|finding| !known.contains(&finding.identity())).collect_vec();
         if let Some(first) = fresh.first() {
             let evidence = format!(
                 "With {net} at {volts}: {}.",
@@ -133,9 +135,7 @@ pub(super) fn capability(
             way_back(analysis, rail, |net| is_supply(net) || regulator_of(net).is_some() || switch_of(net).is_some())
                 .or_else(|| {
                     way_back(analysis, rail, |net| {
-                        inlet(analysis, net).is_some_and(|inlet| {
-                            !inlet.is_outlet() && (supplies.is_empty() || inlet.role == Role::Battery)
-                        })
+                        inlet(analysis, net).is_some_and(|inlet| supplies.is_empty() || inlet.role == Role::Battery)
                     })
                 });
         let Some((path, net)) = found else {
@@ -146,35 +146,49 @@ pub(super) fn capability(
         };
         stressed.extend(
             path.into_iter()
-                .filter(|branch| !matches!(branch.kind, Kind::Resistor(_)))
+                .filter(|branch| branch.kind != Kind::Resistor(Some(Ohms(0.0))))
                 .map(|branch| (analysis.owner(branch), amps)),
         );
         let is_new = |chip: &Component| !is_supply(net) && stressed.iter().all(|(known, _)| known.id != chip.id);
         let Some((chip, converter)) = regulator_of(net).filter(|(chip, _)| is_new(chip)) else {
-            let chip = switch_of(net).map(|(chip, _)| chip).filter(|chip| is_new(chip));
-            stressed.extend(chip.map(|chip| (chip, amps)));
-            break net;
+            let has_cell = analysis.branches_at(net).any(|branch| branch.kind == Kind::Cell);
+            let Some((chip, _)) = switch_of(net).filter(|(chip, _)| is_new(chip) && !has_cell) else { break net };
+            stressed.push((chip, amps));
+            // A load switch passes the current on to whatever feeds it.
+            let input = chip.leads.iter().find(|lead| analysis.load_switch_output(chip, lead).is_some());
+            let input = input.or(chip.leads.iter().find(|lead| chip.is_main_supply(lead)));
+            let Some(input) = input.or(chip.named(&["IN", "VIN"])).filter(|_| chip.role != Role::SwitchingRegulator)
+            else {
+                return Ok(rate(
+                    &stressed,
+                    Some(format!("what {chip} draws to feed {} is not known", analysis.name(net))),
+                ));
+            };
+            (rail, amps) = (input.net, amps.max(analysis.demand(input.net)));
+            continue;
         };
-        // A switcher draws most at the bottom of its supply's range, less what a diode on the way drops.
-        let lowest = way_back(analysis, converter.input, is_supply).and_then(|(_, net)| {
-            let supply = supplies.iter().find(|supply| supply.net == analysis.name(net))?;
-            let ends = analysis.volts(net).zip(analysis.volts(converter.input));
-            Some(Volts(supply.min.0 - ends.map_or(0.0, |(given, left)| given.nominal.0 - left.nominal.0)))
-        });
-        let lowest = lowest.or(analysis.volts(converter.input).map(|voltage| voltage.min));
+        let inputs = input_range(analysis, converter, supplies);
+        // A switcher draws most at the bottom of its input's range.
         let step = analysis
             .volts(net)
-            .zip(lowest)
-            .map(|(output, input)| (output.nominal / input).abs() / EFFICIENCY)
+            .zip(inputs)
+            .map(|(output, [input, _])| (output.nominal / input).abs() / EFFICIENCY)
             .filter(|step| step.is_finite());
         let drawn = if converter.topology == Topology::Linear { amps } else { amps * step.unwrap_or(1.0) };
         // A boost regulator's rating is that of its switch, which carries the input current, as its inductor does.
         let through = if converter.topology == Topology::Boost { drawn } else { amps };
         stressed.push((chip, through));
-        let stage = converter.switch.into_iter().flat_map(|switch| analysis.branches_at(switch));
-        stressed.extend(
-            stage.filter(|branch| branch.kind == Kind::Inductor).map(|branch| (analysis.owner(branch), through)),
-        );
+        // A buck's diode conducts while its switch is off, which is longest at the top of that range.
+        let duty = analysis.volts(net).zip(inputs).map_or(0.0, |(output, [_, input])| output.nominal / input);
+        let rectified = if converter.topology == Topology::Buck { amps * (1.0 - duty).clamp(0.0, 1.0) } else { amps };
+        for branch in converter.switch.into_iter().flat_map(|switch| analysis.branches_at(switch)) {
+            let is_rectifier = carries(branch) && analysis.is_rail(branch.from) != analysis.is_rail(branch.to);
+            match branch.kind {
+                Kind::Inductor => stressed.push((analysis.owner(branch), through)),
+                Kind::Diode if is_rectifier => stressed.push((analysis.owner(branch), rectified)),
+                _ => {}
+            }
+        }
         (rail, amps) = (converter.input, drawn.max(analysis.demand(converter.input)));
     };
     if stressed.is_empty() {
@@ -186,9 +200,26 @@ pub(super) fn capability(
     Ok(rate(&stressed, None))
 }
 
+/// The lowest and highest voltage at a regulator's input: its supply's range, less what a diode on the way drops.
+fn input_range(analysis: &Analysis, converter: &Converter, supplies: &[Supply]) -> Option<[Volts; 2]> {
+    let supply_at = |net| supplies.iter().find(|supply| supply.net == analysis.name(net));
+    let left = analysis.volts(converter.input);
+    let supplied = way_back(analysis, converter.input, |net| supply_at(net).is_some()).and_then(|(_, net)| {
+        let drop = analysis.volts(net).zip(left).map(|(given, left)| given.nominal - left.nominal).unwrap_or_default();
+        supply_at(net).map(|supply| [supply.min - drop, supply.max - drop])
+    });
+    supplied.or(left.map(|voltage| [voltage.min, voltage.max]))
+}
+
+/// The most current that a part stands. A resistor's follows from its power.
+fn rating(part: &Component) -> Option<Amps> {
+    if part.role == Role::Resistor {
+        return Some(Amps((part.get(FactKind::PowerRating)? / part.part.resistance()?.0).sqrt()));
+    }
+    part.get(FactKind::MaxCurrent).map(|amps| Amps(amps.abs())).or(Amps::find(&part.part.value))
+}
+
 fn rate(stressed: &[(&Component, Amps)], gap: Option<String>) -> Judgement {
-    let rating =
-        |part: &Component| part.get(FactKind::MaxCurrent).map(|amps| Amps(amps.abs())).or(Amps::find(&part.part.value));
     let rated = stressed.iter().filter_map(|(part, amps)| Some((*part, *amps, rating(part)?))).collect_vec();
     let said =
         |(part, amps, rating): &(&Component, Amps, Amps)| format!("{part} carries {amps} and is rated for {rating}");

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
+use super::hints::required_current;
 use super::judgement::Judgement;
 use super::limit::{Unit, positive};
-use super::pattern::find_net;
 use super::simulated::Simulation;
 use super::{
     Check, Condition, Measure, PartPattern, Requirement, Status, Verification, budget, formula, physical, power,
@@ -41,7 +41,7 @@ pub async fn verify(
     board: Option<&Board>,
 ) -> Result<Verification> {
     let supply = |requirement: &Requirement| match &requirement.check {
-        Check::Supply { net, voltage } => reading::supply(find_net(analysis.circuit, net)?, voltage).ok(),
+        Check::Supply { net, voltage } => reading::supply(analysis.circuit.find_net(net)?, voltage).ok(),
         _ => None,
     };
     let design = Design { analysis, board, requirements, supplies: requirements.iter().filter_map(supply).collect() };
@@ -76,10 +76,10 @@ impl Design<'_> {
     fn start(&self, check: &Check) -> Result<Work, String> {
         let (analysis, circuit) = (self.analysis, self.analysis.circuit);
         check.validate()?;
-        if let Some(missing) = check.nets().into_iter().find(|net| find_net(circuit, net).is_none()) {
+        if let Some(missing) = check.nets().into_iter().find(|net| circuit.find_net(net).is_none()) {
             return Ok(Work::Done(no_such_net(circuit, missing)));
         }
-        let net_of = |name: &str| find_net(circuit, name).unwrap_or(name).to_owned();
+        let net_of = |name: &str| circuit.find_net(name).unwrap_or(name).to_owned();
         let on_board = |judge: &dyn Fn(&Board) -> Result<Judgement, String>| {
             self.board.map_or_else(|| Ok(Judgement::new(Status::Pending, "There is no board yet.")), judge)
         };
@@ -126,12 +126,8 @@ impl Design<'_> {
 
     /// A rail must hold its voltage at the current that is required of it.
     fn full_load(&self, rail: &str) -> Vec<Condition> {
-        let load = |requirement: &Requirement| match &requirement.check {
-            Check::RailCurrent { net, current } if net == rail => positive(current, Unit::Amp).ok(),
-            _ => None,
-        };
-        let most = self.requirements.iter().filter_map(load).reduce(f64::max);
-        most.map(|amps| Condition::Load { net: rail.to_owned(), value: format!("{amps} A") }).into_iter().collect()
+        let load = |amps: Amps| Condition::Load { net: rail.to_owned(), value: format!("{} A", amps.0) };
+        required_current(self.requirements, rail).map(load).into_iter().collect()
     }
 }
 

@@ -9,7 +9,7 @@ mod waiver;
 use std::collections::BTreeSet;
 
 pub use analysis::{Analysis, Basis, Load, RailHint, Regulator, Topology, Voltage};
-pub(crate) use analysis::{Branch, Component, Converter, Kind, Lead, NetId};
+pub(crate) use analysis::{Branch, Component, Converter, EFFICIENCY, Kind, Lead, NetId};
 pub use electrical::RULES;
 use itertools::Itertools;
 pub use report::Rule;

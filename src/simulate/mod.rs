@@ -11,7 +11,6 @@ mod rig;
 mod test;
 
 pub use corners::run;
-pub(crate) use power::EFFICIENCY;
 pub use test::{Curve, Load, Measurement, Outcome, Probe, Stimulus, Supply, Test};
 
 use crate::circuit::{Part, Role, quantity};

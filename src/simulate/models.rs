@@ -69,7 +69,7 @@ pub(super) fn branch(
             ('r', format!("{:e}", ohms.0.max(1e-4)))
         }
         Kind::Diode if branch.role == Role::Reference => return shunt_reference(deck, network, branch, from),
-        Kind::Diode => ('d', diode(deck, owner)?),
+        Kind::Diode => ('d', diode(deck, owner, branch.role)?),
         Kind::Channel(Some(control)) => {
             transistor(deck, owner, [from, &network.node(control), &to]);
             return Ok(());
@@ -101,9 +101,9 @@ fn lossy(deck: &mut Deck, capacitor: &Component, farads: Farads) -> (Farads, Ohm
     (farads * if is_derated { 0.6 } else { 1.0 }, stated.unwrap_or(Ohms(usual)))
 }
 
-fn diode(deck: &mut Deck, diode: &Component) -> Result<String, String> {
+fn diode(deck: &mut Deck, diode: &Component, role: Role) -> Result<String, String> {
     let name = diode.part.reference.as_str();
-    let parameters = match diode.role {
+    let parameters = match role {
         Role::Led | Role::Optocoupler => {
             let forward = diode.led_voltage();
             deck.assume(name, format!("as a generic LED with {forward} at 10 mA"));

@@ -50,7 +50,7 @@ impl<'a> Network<'a> {
         );
         let outside: Vec<_> = supplies
             .iter()
-            .filter_map(|supply| Some((network.net(&supply.net)?, Source::Outside(supply.clone()))))
+            .filter_map(|supply| Some((analysis.net(&supply.net)?, Source::Outside(supply.clone()))))
             .collect();
         network.sources.extend(outside);
 
@@ -93,10 +93,6 @@ impl<'a> Network<'a> {
         let faults = self.faults.get_or_init(|| rules::check(self.analysis).into_iter().filter(is_hidden).collect());
         let fault = faults.iter().find(|fault| fault.refs.contains(&chip.part.reference))?;
         Some(format!("the model of {chip} does not apply while it has the error {}", fault.code))
-    }
-
-    pub fn net(&self, name: &str) -> Option<NetId> {
-        self.analysis.nets.iter().position(|net| net.name == name)
     }
 
     /// Every ground is the same node.

@@ -5,12 +5,10 @@ use super::network::{Network, Source};
 use super::{Supply, tolerance};
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::{Amps, Hertz, Seconds, Volts};
-use crate::rules::{Component, Converter, Kind, NetId, Topology};
+use crate::rules::{Component, Converter, EFFICIENCY, Kind, NetId, Topology};
 
 const USUAL_ACCURACY: f64 = 0.02;
 const USUAL_DROPOUT: f64 = 0.2;
-/// Of every switching regulator.
-pub(crate) const EFFICIENCY: f64 = 0.85;
 const DIODE_DROP: f64 = 0.4;
 
 /// Draws a current towards ground, and none once the node gets there.
@@ -54,12 +52,15 @@ fn regulator(
     let accuracy = known.unwrap_or(USUAL_ACCURACY);
     // Each of the divider's two legs moves the part of the output that lies above the reference.
     let above = chip.get(FactKind::ReferenceVoltage).map_or(1.0, |reference| 1.0 - (reference / set_point.0).abs());
-    let resistors = converter.divider.iter().flat_map(|divider| &divider.resistors);
-    let divided = 2.0 * above * resistors.map(|&owner| tolerance(analysis.components[owner].part)).fold(0.0, f64::max);
+    let resistors = converter.divider_resistors(analysis);
+    let divided = 2.0 * above * resistors.map(|resistor| tolerance(resistor.part)).fold(0.0, f64::max);
     let set = deck.within(name, set_point.0, accuracy + divided);
     let assumed = if known.is_some() { "" } else { "an assumed " };
     deck.assume(name, format!("as an ideal regulator within {assumed}{}% ({how})", (accuracy * 1e4).round() / 100.0));
-    let Some(input) = input else { return set };
+    let Some(input) = input else {
+        deck.assume(name, "with enough at its input, whose voltage is not known");
+        return set;
+    };
 
     let step = analysis.volts(converter.input).map_or(1.0, |voltage| (*set_point / voltage.nominal).abs().min(100.0));
     sink(deck, input, load * if converter.topology == Topology::Linear { 1.0 } else { step / EFFICIENCY });
@@ -102,6 +103,9 @@ pub(super) fn switcher(
     let stage = converter.output.zip(converter.switch).zip(converter.set_point.as_ref());
     let stage = stage.filter(|_| matches!(converter.topology, Topology::Buck | Topology::Boost));
     let ((output, switch), (volts, _)) = stage.ok_or_else(|| format!("the ripple of {name} has no model"))?;
+    if converter.topology == Topology::Boost && load.0 <= 0.0 {
+        return Err(format!("the ripple of {name} grows with its load, and none is given"));
+    }
     let hertz = chip
         .get(FactKind::SwitchingFrequency)
         .filter(|hertz| *hertz > 0.0)

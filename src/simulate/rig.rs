@@ -67,7 +67,7 @@ impl Rig {
 impl<'a> Bench<'a> {
     fn new(network: &'a Network<'a>, test: &'a Test) -> Result<Self, Outcome> {
         let analysis = network.analysis;
-        let find = |name: &str| network.net(name).ok_or_else(|| Outcome::Broken(format!("there is no net {name}")));
+        let find = |name: &str| analysis.net(name).ok_or_else(|| Outcome::Broken(format!("there is no net {name}")));
         let (input, output) = (test.probe.input().map(find).transpose()?, test.probe.output().map(find).transpose()?);
         let forced =
             test.stimuli.iter().filter_map(|stimulus| Some(find(stimulus.forced()?).map(|net| (net, stimulus))));
@@ -114,7 +114,7 @@ impl<'a> Bench<'a> {
         region.branches.extend(metered.map(|branch| branch.id));
         let near = network.region(&starts, |net| is_held(net) || analysis.is_rail(net) && Some(net) != output).free;
         let bench = Self { network, test, metered, input, output, forced, rippling, region, near };
-        bench.objection().map_or(Ok(bench), Err)
+        bench.objection().or_else(|| bench.idle_condition()).map_or(Ok(bench), Err)
     }
 
     /// What makes simulating pointless: the answer would only repeat a name, or a regulator is overloaded.
@@ -136,6 +136,42 @@ impl<'a> Bench<'a> {
                 self.doubt(output).unwrap_or_else(|| format!("only its name or the plan gives {name} a voltage")),
             )),
         }
+    }
+
+    /// What would let a measure pass on nothing: a button that is not there, a wave that does not arrive, a net that
+    /// floats. ngspice puts such a net at 0 V with no ripple, which keeps every upper limit.
+    fn idle_condition(&self) -> Option<Outcome> {
+        let analysis = self.network.analysis;
+        if self.near.iter().any(|net| self.doubt(*net).is_some()) {
+            return None;
+        }
+        for stimulus in &self.test.stimuli {
+            match stimulus {
+                Stimulus::Press { net }
+                    if !analysis.branches_at(analysis.net(net)?).any(|branch| branch.kind == Kind::Contact) =>
+                {
+                    return Some(Outcome::Broken(format!("there is no switch on {net} to press")));
+                }
+                Stimulus::Square { net, .. } if !self.region.nets.contains(&analysis.net(net)?) => {
+                    return Some(Outcome::Unknown(format!("no part with a model leads on from {net}")));
+                }
+                _ => {}
+            }
+        }
+        let Probe::Voltage { net: name } = &self.test.probe else { return None };
+        let conducts = |branch: &Branch| branch.conducts() && (branch.kind != Kind::Contact || self.is_closed(branch));
+        let is_held = |net: NetId| {
+            !self.region.free.contains(&net)
+                || self.loads(net).any(|load| !matches!(load, Load::Capacitance(_)))
+                || self.region.amplifiers.iter().any(|(chip, unit)| chip.net_of(unit.output) == net)
+                || analysis.nets[net]
+                    .controls
+                    .iter()
+                    .any(|&id| matches!(analysis.branches[id].role, Role::Npn | Role::Pnp))
+                || analysis.branches_at(net).any(|branch| conducts(branch) && analysis.is_ground(branch.other(net)))
+        };
+        let floats = !analysis.reach_from(vec![self.output?], |branch, _| conducts(branch)).into_iter().any(is_held);
+        floats.then(|| Outcome::Broken(format!("nothing that is simulated holds {name}, so it floats")))
     }
 
     /// The chip that may set a net's voltage in a way that we do not simulate.
@@ -216,13 +252,8 @@ impl<'a> Bench<'a> {
 
     /// The current that the test's loads draw from a rail at its nominal voltage.
     fn applied_load(&self, rail: NetId) -> Amps {
-        let volts = self.network.analysis.volts(rail).map_or(Volts(0.0), |voltage| voltage.nominal.abs());
-        let amps = |load| match load {
-            Load::Current(amps) => amps,
-            Load::Resistance(ohms) => volts / ohms,
-            Load::Capacitance(_) => Amps(0.0),
-        };
-        self.loads(rail).map(amps).sum()
+        let volts = self.network.analysis.volts(rail).map_or(Volts(0.0), |voltage| voltage.nominal);
+        self.loads(rail).map(|load| load.current_at(volts)).sum()
     }
 
     fn rig(&self, guess: Guess) -> Result<Rig, String> {
@@ -230,15 +261,22 @@ impl<'a> Bench<'a> {
         if let Some(doubt) = self.near.iter().find_map(|net| self.doubt(*net)) {
             return Err(doubt);
         }
-        let regulators = self.region.nets.iter().filter_map(|net| match network.sources.get(net) {
-            Some(Source::Regulator(chip, _)) if Some(*net) == self.output || Some(*net) == self.rippling => Some(*chip),
+        let regulators = self.region.nets.iter().filter(|net| !self.forced.contains_key(net));
+        let regulators = regulators.filter_map(|net| match network.sources.get(net)? {
+            Source::Regulator(chip, converter) => Some((*chip, converter.input)),
             _ => None,
         });
-        if let Some(fault) = regulators
-            .chain(self.region.amplifiers.iter().map(|(chip, _)| *chip))
-            .find_map(|chip| network.fault_of(chip))
+        let amplifiers = self.region.amplifiers.iter().map(|(chip, _)| *chip);
+        if let Some(fault) =
+            regulators.clone().map(|(chip, _)| chip).chain(amplifiers).find_map(|chip| network.fault_of(chip))
         {
             return Err(fault);
+        }
+        // With the supplies declared, an input of unknown voltage is a gap in the way from them, which may be a break.
+        if let Some((chip, input)) = regulators.into_iter().find(|(_, input)| analysis.volts(*input).is_none())
+            && network.knows_supplies()
+        {
+            return Err(format!("the voltage that {chip} gets on {} is not known", analysis.name(input)));
         }
         if let Probe::RiseTime { near, .. } | Probe::Delay { near, .. } = self.test.probe
             && let Some((chip, _)) = self.region.amplifiers.iter().find(|(chip, _)| near < models::shortest_time(chip))

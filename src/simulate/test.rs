@@ -95,6 +95,17 @@ pub struct Test {
     pub stimuli: Vec<Stimulus>,
 }
 
+impl Load {
+    /// What it draws from a rail at `volts`.
+    pub fn current_at(self, volts: Volts) -> Amps {
+        match self {
+            Self::Current(amps) => amps,
+            Self::Resistance(ohms) => volts.abs() / ohms,
+            Self::Capacitance(_) => Amps(0.0),
+        }
+    }
+}
+
 impl Stimulus {
     /// The net whose voltage it forces.
     pub(super) fn forced(&self) -> Option<&str> {

@@ -106,9 +106,14 @@ impl<'a> Component<'a> {
             && (self.is_labelled(&["IN", "INPUT", "VIN", "SUPPLY", "DCIN"]) || self.says(&["barrel"]))
     }
 
+    /// A connector that stands for the card in it, whose figures are in the built-in table.
+    pub fn is_socket(&self) -> bool {
+        self.role == Role::Connector && !self.sheet.families.is_empty() && self.lead(PinRole::Supply).is_some()
+    }
+
     pub fn gives_power(&self, lead: &Lead) -> bool {
         match (self.role.is_ic(), lead.kind) {
-            (false, _) => !self.is_outlet(),
+            (false, _) => !self.is_outlet() && !self.is_socket(),
             (true, PinKind::PowerIn | PinKind::Input) => {
                 self.is_module() && lead.kind == PinKind::PowerIn || lead.role == PinRole::SwitchNode
             }
@@ -131,7 +136,7 @@ impl<'a> Component<'a> {
                         .iter()
                         .any(|start| self.part.library().to_lowercase().starts_with(start))
             }
-            _ => false,
+            _ => self.is_socket(),
         };
         let line = self.role == Role::Ic
             && (lead.is(&["A", "B", "Y", "Z", "R1IN", "R2IN", "T1OUT", "T2OUT", "LIN", "DISCH", "DIS"])
@@ -145,7 +150,7 @@ impl<'a> Component<'a> {
 
     /// The forward voltage of an LED at 10 mA. With no colour given, that of a common indicator.
     pub fn led_voltage(&self) -> Volts {
-        Volts(self.get(FactKind::ForwardVoltage).unwrap_or(if self.role == Role::Optocoupler { 1.15 } else { 2.0 }))
+        Volts(self.get(FactKind::ForwardVoltage).unwrap_or(if self.role == Role::Led { 2.0 } else { 1.15 }))
     }
 }
 

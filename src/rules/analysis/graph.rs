@@ -6,7 +6,7 @@ use super::Analysis;
 use super::component::{Component, Lead, leads};
 use crate::circuit::facts::PartFacts;
 use crate::circuit::quantity::Ohms;
-use crate::circuit::{Part, Pin, PinKind, Role, Transistor, names};
+use crate::circuit::{Pin, PinKind, PinRole, Role, Transistor, names};
 use crate::rules::datasheet::Datasheet;
 
 pub(crate) type NetId = usize;
@@ -156,12 +156,9 @@ fn elements<'a>(component: &Component<'a>) -> Vec<(Kind, &'a Pin, &'a Pin, Optio
         Role::Relay => all(Kind::Coil, part.coil().into_iter().collect()),
         Role::Motor | Role::Sounder => poles(Kind::Coil),
         Role::Battery => poles(Kind::Cell),
+        Role::Ic => all(Kind::Diode, part.input_led().iter().map(|led| (led.anode, led.cathode)).collect()),
         _ => Vec::new(),
     }
-}
-
-fn is_fitted(part: &Part) -> bool {
-    !part.dnp && !part.value.split([' ', '_', '/', '(', ')']).any(|word| ["DNP", "DNF", "DNI"].contains(&word))
 }
 
 impl<'a> Analysis<'a> {
@@ -169,7 +166,7 @@ impl<'a> Analysis<'a> {
         for part in &self.circuit.parts {
             let role = part.role();
             let nets = part.pins.iter().map(|pin| self.net_for(pin)).collect_vec();
-            if !is_fitted(part) {
+            if !part.is_fitted() {
                 nets.iter().for_each(|&net| self.nets[net].has_option |= !role.is_capacitor());
                 continue;
             }
@@ -198,14 +195,17 @@ impl<'a> Analysis<'a> {
             let (id, from, to) = (self.branches.len(), component.net_of(from), component.net_of(to));
             let control = control.map(|pin| component.net_of(pin));
             let kind = if control.is_some() { Kind::Channel(control) } else { kind };
-            self.branches.push(Branch { id, owner: component.id, role: component.role, kind, from, to });
+            // The only branch that a chip has is the LED at an optocoupler's input.
+            let role = if component.role == Role::Ic { Role::Optocoupler } else { component.role };
+            self.branches.push(Branch { id, owner: component.id, role, kind, from, to });
             [from, to].into_iter().dedup().for_each(|net| self.nets[net].branches.push(id));
             control.iter().for_each(|&net| self.nets[net].controls.push(id));
             explained.extend([from, to].into_iter().chain(control));
         }
         let inert = matches!(component.role, Role::Tvs | Role::Crystal);
         for (index, lead) in component.leads.iter().enumerate() {
-            let senses = component.role == Role::Reference && lead.is(&["REF"]);
+            let senses = component.role == Role::Reference && lead.is(&["REF"])
+                || component.role == Role::Ic && lead.role != PinRole::Other;
             if !inert && (senses || !explained.contains(&lead.net)) && lead.kind != PinKind::NoConnect {
                 self.nets[lead.net].ports.push((component.id, index));
             }
@@ -226,6 +226,14 @@ impl<'a> Analysis<'a> {
 
     pub(crate) fn chips(&self) -> impl Iterator<Item = &Component<'a>> {
         self.components.iter().filter(|component| component.role.is_ic())
+    }
+
+    pub(crate) fn chips_and_cards(&self) -> impl Iterator<Item = &Component<'a>> {
+        self.components.iter().filter(|component| component.role.is_ic() || component.is_socket())
+    }
+
+    pub(crate) fn net(&self, name: &str) -> Option<NetId> {
+        self.ids.get(name).copied()
     }
 
     /// A net's name, for a message.

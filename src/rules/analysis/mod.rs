@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::component::{Component, IO_SUPPLIES, Lead};
 pub(crate) use self::graph::{Branch, Kind, NetId};
+pub(crate) use self::loads::EFFICIENCY;
 pub(super) use self::paths::{Ties, Way};
 pub(crate) use self::regulator::{Converter, Divider};
 pub use self::regulator::{Regulator, Topology};
@@ -34,6 +35,20 @@ pub struct RailHint {
     pub volts: Volts,
     /// The most current that the rail must deliver.
     pub amps: Option<Amps>,
+    /// The lowest and highest voltage of a supply from outside, which is a rail whatever its name.
+    #[serde(default)]
+    pub supply: Option<[Volts; 2]>,
+}
+
+impl RailHint {
+    /// The hints as they are, then with every supply at its weakest and at its strongest, where that differs.
+    pub(crate) fn extremes(hints: &[Self]) -> impl Iterator<Item = Vec<Self>> {
+        let at_end = |strongest: bool| {
+            let end = |[min, max]: [Volts; 2]| if (max.abs() >= min.abs()) == strongest { max } else { min };
+            hints.iter().map(|hint| Self { volts: hint.supply.map_or(hint.volts, end), ..hint.clone() }).collect()
+        };
+        [hints.to_vec(), at_end(false), at_end(true)].into_iter().dedup()
+    }
 }
 
 /// What a voltage rests on. Only `Regulator` and `Network` follow from parts and their values.
@@ -70,6 +85,8 @@ pub struct Load {
     /// With chips running, and switches and outputs in their hungriest state.
     pub active: Option<Amps>,
     pub how: String,
+    /// What the regulators on the way make of each ampere that the part takes.
+    pub(crate) scale: Option<f64>,
 }
 
 impl Voltage {
@@ -95,10 +112,12 @@ pub struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     pub fn new(circuit: &'a Circuit, facts: &[PartFacts], hints: &[RailHint]) -> Self {
+        let resolved =
+            |hint: &RailHint| RailHint { net: circuit.find_net(&hint.net).unwrap_or(&hint.net).into(), ..hint.clone() };
         let mut analysis = Self {
             circuit,
             facts: facts.to_vec(),
-            hints: hints.to_vec(),
+            hints: hints.iter().map(resolved).collect(),
             components: Vec::new(),
             branches: Vec::new(),
             nets: Vec::new(),
@@ -110,7 +129,6 @@ impl<'a> Analysis<'a> {
             stresses: Vec::new(),
         };
         analysis.add_parts(facts);
-        analysis.resolve_hints();
         analysis.find_grounds();
         analysis.find_converters();
         analysis.find_rails();
@@ -118,18 +136,14 @@ impl<'a> Analysis<'a> {
         analysis
     }
 
-    /// Users write `VIN` for the net that KiCad calls `/power/VIN`.
-    fn resolve_hints(&mut self) {
-        for hint in self.hints.iter_mut().filter(|hint| !self.ids.contains_key(hint.net.as_str())) {
-            if let Ok(net) = self.ids.keys().filter(|net| net.rsplit('/').next() == Some(&hint.net)).exactly_one() {
-                hint.net = (*net).to_owned();
-            }
-        }
+    /// The same circuit under another plan.
+    pub(crate) fn with_hints(&self, hints: &[RailHint]) -> Self {
+        Self::new(self.circuit, &self.facts, hints)
     }
 
     /// The steady voltage of a net.
     pub fn voltage(&self, net: &str) -> Option<&Voltage> {
-        self.volts(*self.ids.get(net)?)
+        self.volts(self.net(net)?)
     }
 
     /// Every supply rail whose voltage is known, by name, without the grounds.

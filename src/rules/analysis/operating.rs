@@ -145,11 +145,9 @@ impl<'a> Analysis<'a> {
     fn is_controlled_from_outside(&self, control: NetId) -> bool {
         let ties = self.ties(control);
         let unknown = self.ports_of(&ties).any(|(owner, lead)| matches!(self.effect(owner, lead), Effect::Unknown));
-        let coupled =
-            ties.others.iter().any(|(branch, net)| branch.kind == Kind::Capacitor && !self.is_rail(branch.other(*net)));
         ties.outside
             || unknown
-            || coupled
+            || self.is_coupled(&ties)
             || ties.pulls.iter().any(|pull| self.volts(pull.rail).is_none() || pull.ohms.is_none())
     }
 
@@ -252,7 +250,7 @@ impl<'a> Analysis<'a> {
             Kind::Coil => network.elements.push(forward(Law::Resistor { ohms: 2e3 })),
             Kind::Contact => network.cases.push(closed(WIRE_OHMS)),
             Kind::Diode => {
-                network.elements.push(forward(diode_law(part)));
+                network.elements.push(forward(diode_law(part, branch.role)));
                 if branch.is_zener() {
                     network.elements.push(backward(Law::Diode { knee: self.breakdown(branch)?.0, ohms: 1.0 }));
                 }
@@ -370,8 +368,8 @@ impl<'a> Analysis<'a> {
     }
 }
 
-fn diode_law(part: &Component) -> Law {
-    match part.role {
+fn diode_law(part: &Component, role: Role) -> Law {
+    match role {
         Role::Led | Role::Optocoupler => {
             let powerful = part.get(FactKind::MaxCurrent).is_some_and(|amps| amps > 0.09) || part.led_voltage().0 < 1.5;
             let ohms = if powerful { 2.0 } else { 12.0 };

@@ -104,6 +104,16 @@ impl<'a> Analysis<'a> {
         ties.nets.iter().flat_map(|&net| self.ports(net))
     }
 
+    /// The last resistor on each way to a rail.
+    pub(crate) fn pull_resistors<'s>(&'s self, ties: &'s Ties) -> impl Iterator<Item = &'s Component<'a>> {
+        ties.pulls.iter().filter_map(|pull| Some(&self.components[pull.through?]))
+    }
+
+    /// Whether a capacitor brings another signal to these nets.
+    pub(crate) fn is_coupled(&self, ties: &Ties) -> bool {
+        ties.others.iter().any(|(branch, net)| branch.kind == Kind::Capacitor && !self.is_rail(branch.other(*net)))
+    }
+
     /// Whether a pin of a chip, other than `own`, may drive these nets.
     pub(crate) fn is_driven(&self, ties: &Ties, own: Option<&Lead>) -> bool {
         let is_own = |lead: &Lead| own.is_some_and(|own| std::ptr::eq(own.pin, lead.pin));

@@ -116,8 +116,7 @@ impl<'a> Analysis<'a> {
             _ => owner.role == Role::Connector && lead.is(&["VBUS"]),
         };
         let has_cell = self.branches_at(net).any(|branch| branch.kind == Kind::Cell);
-        let labelled =
-            || self.ports(net).any(|(owner, _)| !owner.is_outlet() && self.label_voltage(owner, net).is_some());
+        let labelled = || self.labelled(net, Component::is_outlet).is_some();
         // `VIN` may be an amplifier's input, `DIN_5V` on a header is a signal, and `2V5` on a divider is only a claim.
         let named = || {
             let (words, declared) = (names::words_of(name), self.circuit.declared_rails.contains(name));
@@ -150,6 +149,7 @@ impl<'a> Analysis<'a> {
             names::is_ground(name) || names::is_supply(name) && !divided && (plain || !driven && has_connector)
         };
         self.is_ground(net)
+            || self.declared(net).is_some() && !self.is_open(net)
             || self.ports(net).any(|(owner, lead)| owner.is_module() && lead.role == PinRole::PowerOutput)
             || !is_switch_node
                 && !is_tap

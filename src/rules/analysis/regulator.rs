@@ -67,6 +67,10 @@ impl Converter {
         (resistor.other(output) == load).then_some((reference / resistor.ohms()?, resistor.owner))
     }
 
+    pub fn divider_resistors<'s, 'a>(&'s self, circuit: &'s Analysis<'a>) -> impl Iterator<Item = &'s Component<'a>> {
+        self.divider.iter().flat_map(|divider| &divider.resistors).map(|&resistor| &circuit.components[resistor])
+    }
+
     /// A part with no ground pin, such as an LM317, holds its reference between output and adjust pin.
     pub fn floats(&self) -> bool {
         self.ground.is_none() || self.feedback.is_none()

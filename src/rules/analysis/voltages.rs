@@ -6,12 +6,12 @@ use itertools::Itertools;
 
 use super::component::{Component, Lead};
 use super::graph::{Branch, Kind, NetId};
-use super::{Analysis, Basis, Voltage};
+use super::{Analysis, Basis, RailHint, Voltage};
 use crate::circuit::facts::FactKind;
 use crate::circuit::quantity::Volts;
 use crate::circuit::{PinRole, Role, names};
 
-impl Analysis<'_> {
+impl<'a> Analysis<'a> {
     /// The voltage that the label of a two-pole connector, such as `12V IN`, gives to `net`.
     pub(crate) fn label_voltage(&self, connector: &Component, net: NetId) -> Option<Voltage> {
         if connector.role != Role::Connector || connector.leads.len() > 3 || self.is_ground(net) {
@@ -60,6 +60,28 @@ impl Analysis<'_> {
         })
     }
 
+    /// The plan's word on a net that is a supply from outside.
+    pub(crate) fn declared(&self, net: NetId) -> Option<&RailHint> {
+        self.hints.iter().find(|hint| hint.supply.is_some() && hint.net == self.nets[net].name)
+    }
+
+    /// What a battery, a USB port or a declared supply puts on a net. A cell keeps its range from empty to full.
+    fn entering(&self, net: NetId) -> Option<Voltage> {
+        let promise = self.promised(net);
+        let source = self.supplied(net).filter(|source| {
+            promise.as_ref().is_none_or(|promise| (promise.nominal / source.nominal - 1.0).abs() < 0.2)
+        });
+        let Some(volts) = self.declared(net).map(|hint| hint.volts) else { return source };
+        match source {
+            Some(source) if source.nominal == volts => Some(source),
+            Some(cell) if cell.min < cell.max => {
+                Some(Voltage { nominal: volts, min: cell.min.min(volts), max: cell.max.max(volts), ..cell })
+            }
+            Some(port) => promise.map(|promise| Voltage { basis: port.basis, ..promise }),
+            None => promise,
+        }
+    }
+
     /// What a battery or a USB port puts on a net.
     pub(crate) fn supplied(&self, net: NetId) -> Option<Voltage> {
         let cell = self.branches_at(net).find(|branch| branch.kind == Kind::Cell && self.is_ground(branch.other(net)));
@@ -94,25 +116,36 @@ impl Analysis<'_> {
             let (volts, how) = converter.set_point.clone()?;
             Some((converter.output?, Voltage::steady(volts, Basis::Regulator, how)))
         });
-        self.settle(regulated.collect(), false);
-        let sources: [fn(&Self, NetId) -> Option<Voltage>; 4] = [
-            |this, net| {
-                this.supplied(net).filter(|voltage| {
-                    this.promised(net).is_none_or(|promise| (promise.nominal / voltage.nominal - 1.0).abs() < 0.2)
-                })
-            },
-            Self::promised,
-            |this, net| this.ports(net).find_map(|(owner, _)| this.label_voltage(owner, net)),
-            Self::chip_output,
-        ];
-        for source in sources {
-            let unknown = (0..self.nets.len()).filter(|&net| self.is_rail(net) && self.volts(net).is_none());
-            self.settle(unknown.filter_map(|net| Some((net, source(self, net)?))).collect(), false);
+        self.settle(regulated.collect(), |_, _| false);
+        self.settle_by(Self::entering);
+        // A rail behind a declared supply follows that supply over its range, whatever the rail's name says.
+        if self.hints.iter().any(|hint| hint.supply.is_some()) {
+            self.pass_on(|this, net| {
+                this.labelled(net, Component::is_outlet).is_none() && this.chip_output(net).is_none()
+            });
         }
+        self.settle_by(Self::promised);
+        self.settle_by(|this, net| this.labelled(net, |_| false));
+        self.settle_by(Self::chip_output);
+        self.pass_on(|_, _| true);
+    }
+
+    /// The voltage on the label of one of a net's connectors, other than those `skipped`.
+    pub(super) fn labelled(&self, net: NetId, skipped: fn(&Component<'a>) -> bool) -> Option<Voltage> {
+        self.ports(net).filter(|(owner, _)| !skipped(owner)).find_map(|(owner, _)| self.label_voltage(owner, net))
+    }
+
+    fn settle_by(&mut self, source: fn(&Self, NetId) -> Option<Voltage>) {
+        let unknown = (0..self.nets.len()).filter(|&net| self.is_rail(net) && self.volts(net).is_none());
+        self.settle(unknown.filter_map(|net| Some((net, source(self, net)?))).collect(), |_, _| false);
+    }
+
+    /// Hands every known voltage on through diodes and switches, to the rails that `follow`.
+    fn pass_on(&mut self, follow: fn(&Self, NetId) -> bool) {
         let known = (0..self.nets.len())
             .filter(|&net| !self.is_ground(net))
             .filter_map(|net| Some((net, self.volts(net)?.clone())));
-        self.settle(known.collect(), true);
+        self.settle(known.collect(), follow);
     }
 
     /// A charger's cell, or a module's pin that is named after its voltage.
@@ -141,8 +174,9 @@ impl Analysis<'_> {
             })
     }
 
-    /// Gives each net its voltage and hands that on to the rails behind it that have none.
-    fn settle(&mut self, seeds: Vec<(NetId, Voltage)>, through_switches: bool) {
+    /// Gives each net its voltage and hands that on to the rails behind it that have none: over wires always, and
+    /// through diodes and switches to those that `follow`.
+    fn settle(&mut self, seeds: Vec<(NetId, Voltage)>, follow: fn(&Self, NetId) -> bool) {
         for (net, voltage) in &seeds {
             self.power[*net].voltage.get_or_insert_with(|| voltage.clone());
         }
@@ -159,7 +193,7 @@ impl Analysis<'_> {
                     Volts(0.0)
                 } else {
                     self.switch_drop(branch, net)
-                        .filter(|_| through_switches && !self.has_unknown_feed(branch.other(net)))?
+                        .filter(|_| follow(self, branch.other(net)) && !self.has_unknown_feed(branch.other(net)))?
                 };
                 let Voltage { nominal, min, max, basis, how } = voltage;
                 let how = format!("{how}, through {}", self.owner(branch));
@@ -168,8 +202,10 @@ impl Analysis<'_> {
                     Voltage { nominal: *nominal - drop, min: *min - drop, max: *max - drop, basis: *basis, how },
                 ))
             });
-            let switched = self.ports(net).filter(|_| through_switches).filter_map(|(chip, lead)| {
-                let output = self.load_switch_output(chip, lead).filter(|&output| self.volts(output).is_none())?;
+            let switched = self.ports(net).filter_map(|(chip, lead)| {
+                let output = self
+                    .load_switch_output(chip, lead)
+                    .filter(|&output| self.volts(output).is_none() && follow(self, output))?;
                 Some((output, Voltage { how: format!("{}, through {chip}", voltage.how), ..voltage.clone() }))
             });
             for (other, voltage) in onward.chain(switched).collect_vec() {
@@ -191,7 +227,7 @@ impl Analysis<'_> {
     }
 
     /// Where a load switch passes what it takes on `lead`.
-    pub(super) fn load_switch_output(&self, chip: &Component, lead: &Lead) -> Option<NetId> {
+    pub(crate) fn load_switch_output(&self, chip: &Component, lead: &Lead) -> Option<NetId> {
         let switches = chip.role == Role::Ic
             && lead.is(&["IN", "VIN"])
             && chip.says(&["load switch", "distribution switch", "power switch", "ideal diode"]);

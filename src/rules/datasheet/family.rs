@@ -57,14 +57,15 @@ fn covers(pattern: &[u8], name: &[u8]) -> bool {
     }
 }
 
+pub fn named(name: &str) -> Vec<&'static Family> {
+    let name = name.to_uppercase();
+    let name = name.strip_prefix("SN").filter(|rest| rest.starts_with("74")).unwrap_or(&name);
+    let found = TABLE.iter().filter(|(pattern, _)| covers(pattern.as_bytes(), name.as_bytes()));
+    found.map(|(_, family)| *family).collect()
+}
+
 /// The value names the part that is fitted, so it counts before the symbol.
 pub fn covering(part: &Part) -> Vec<&'static Family> {
-    let look_up = |name: &str| {
-        let name = name.to_uppercase();
-        let name = name.strip_prefix("SN").filter(|rest| rest.starts_with("74")).unwrap_or(&name);
-        let found = TABLE.iter().filter(|(pattern, _)| covers(pattern.as_bytes(), name.as_bytes()));
-        found.map(|(_, family)| *family).collect::<Vec<_>>()
-    };
-    let by_value = look_up(&part.value);
-    if by_value.is_empty() && !super::wording::is_substitute(part) { look_up(part.symbol_name()) } else { by_value }
+    let by_value = named(&part.value);
+    if by_value.is_empty() && !super::wording::is_substitute(part) { named(part.symbol_name()) } else { by_value }
 }

@@ -19,8 +19,13 @@ pub struct Datasheet {
 
 impl Datasheet {
     pub fn new(part: &Part, role: Role, given: &[PartFacts]) -> Self {
-        let generic = role.is_capacitor() || matches!(role, Role::Resistor | Role::Connector | Role::TestPoint);
-        let families = if generic { Vec::new() } else { family::covering(part) };
+        let generic = role.is_capacitor() || matches!(role, Role::Resistor | Role::TestPoint);
+        let families = match role {
+            _ if generic => Vec::new(),
+            // A connector's value is a label.
+            Role::Connector => family::named(part.symbol_name()),
+            _ => family::covering(part),
+        };
         let given = || given.iter().filter(|facts| facts.describes(part));
         let built_in = |(kind, value)| Fact { kind, value, pin: None, source: Origin::Library.into() };
         let mut facts: Vec<_> =
@@ -41,9 +46,15 @@ impl Datasheet {
         Self { facts, needs: given().flat_map(|given| given.needs.clone()).chain(listed).collect(), families }
     }
 
-    /// The most trusted figure about the part as a whole, or failing that about one of its pins.
+    /// The most trusted figure about the part as a whole, or failing that about one of its pins. The table's currents
+    /// are typical of a family, so a model's higher figure for the very part counts before them.
     pub fn fact(&self, kind: FactKind) -> Option<&Fact> {
-        self.facts.iter().filter(|fact| fact.kind == kind).min_by_key(|fact| (fact.source.origin, fact.pin.is_some()))
+        let all = self.facts.iter().filter(|fact| fact.kind == kind);
+        let trusted = all.clone().min_by_key(|fact| (fact.source.origin, fact.pin.is_some()))?;
+        let is_typical = matches!(kind, FactKind::ActiveCurrent | FactKind::SleepCurrent)
+            && trusted.source.origin == Origin::Library;
+        let recalled = all.filter(|fact| is_typical && fact.source.origin == Origin::Model);
+        Some(recalled.fold(trusted, |safe, fact| if fact.value > safe.value { fact } else { safe }))
     }
 
     pub fn get(&self, kind: FactKind) -> Option<f64> {

@@ -17,6 +17,25 @@ macro_rules! pattern {
     }};
 }
 
+/// The usual rating of each resistor package, by a word of the footprint's name.
+const RESISTOR_PACKAGES: &[(&str, f64)] = &[
+    ("01005", 0.031),
+    ("0201", 0.05),
+    ("0402", 0.0625),
+    ("0603", 0.1),
+    ("0805", 0.125),
+    ("1206", 0.25),
+    ("1210", 0.5),
+    ("1812", 0.75),
+    ("2010", 0.75),
+    ("2512", 1.0),
+    ("DIN0204", 0.25),
+    ("DIN0207", 0.5),
+    ("DIN0309", 0.75),
+    ("DIN0411", 1.0),
+    ("DIN0414", 2.0),
+];
+
 /// The first group of `pattern` that took part, as a number in which `V` may stand for the point.
 fn number(pattern: &Regex, text: &str) -> Option<f64> {
     let found = pattern.captures(text)?.iter().skip(1).flatten().next()?;
@@ -107,6 +126,11 @@ fn cell_voltages(part: &Part) -> Option<[f64; 3]> {
     )
 }
 
+fn usual_power(resistor: &Part) -> Option<f64> {
+    let mut words = resistor.footprint.split([':', '_', '-']);
+    words.find_map(|word| RESISTOR_PACKAGES.iter().find(|(name, _)| *name == word)).map(|(_, watts)| *watts)
+}
+
 /// What the designer wrote on this very part.
 pub fn from_value(part: &Part, role: Role) -> Vec<(FactKind, f64)> {
     let value = &part.value;
@@ -122,7 +146,7 @@ pub fn from_value(part: &Part, role: Role) -> Vec<(FactKind, f64)> {
     };
     let amps = || Amps::find(value).filter(|_| value.contains(' ') || role == Role::Fuse).map(|amps| amps.0);
     let found = match role {
-        Role::Resistor => vec![(PowerRating, watts())],
+        Role::Resistor => vec![(PowerRating, watts().or_else(|| usual_power(part)))],
         Role::Capacitor | Role::PolarisedCapacitor | Role::Relay | Role::Motor => vec![(VoltageRating, volts())],
         Role::Inductor | Role::Ferrite | Role::Fuse => vec![(MaxCurrent, amps())],
         Role::Led => vec![(ForwardVoltage, led_voltage(part)), (MaxCurrent, amps()), (PowerRating, watts())],

@@ -18,7 +18,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
             let Some(lead) = chip.named(&[name]) else { continue };
             let ties = circuit.ties(lead.net);
             if let Some(rail) = circuit.rests_against(lead, &ties, *wanted) {
-                let resistors = ties.pulls.iter().filter_map(|pull| Some(&circuit.components[pull.through?]));
+                let resistors = circuit.pull_resistors(&ties);
                 let level = if *wanted == Level::High { "high" } else { "low" };
                 let message = format!("{lead} of {chip} must be {level} at reset but rests on {}", circuit.name(rail));
                 report.error([chip].into_iter().chain(resistors), [lead.net], message);

@@ -1,5 +1,5 @@
-use crate::circuit::{PinKind, Role};
-use crate::rules::analysis::{Analysis, Branch, Kind, NetId, Way};
+use crate::circuit::{PinKind, PinRole, Role};
+use crate::rules::analysis::{Analysis, Branch, Component, Kind, NetId, Way};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
@@ -8,12 +8,16 @@ pub const RULE: Rule = Rule {
         0.7 V where it should hold off.",
     test: "It conducts from a rail straight to a lower one or into a switch; or it alone stands between a \
         source and a rail that nothing else feeds; or a Zener diode or suppressor points from a positive net \
-        to ground.",
+        to ground; or a photodiode on an op-amp's - input drives the output towards a supply that the + input is \
+        within 10% of.",
     fix: "Swap the anode and the cathode.",
     check,
 };
 
 fn check(circuit: &Analysis, report: &mut Report) {
+    for diode in circuit.components.iter().filter(|part| part.says(&["photodiode"])) {
+        photodiode(circuit, diode, report);
+    }
     for diode in circuit
         .branches
         .iter()
@@ -30,6 +34,24 @@ fn check(circuit: &Analysis, report: &mut Report) {
             );
         }
     }
+}
+
+/// Light drives a current out of the anode, and the amplifier moves its output the other way to take it.
+fn photodiode(circuit: &Analysis, diode: &Component, report: &mut Report) -> Option<()> {
+    let (anode, cathode) = (diode.named(&["A"])?.net, diode.named(&["K"])?.net);
+    let (input, falls) = [(anode, true), (cathode, false)].into_iter().find(|(net, _)| !circuit.is_rail(*net))?;
+    let (chip, _) = circuit.ports(input).find(|(chip, _)| chip.role == Role::OpAmp)?;
+    let unit = chip.part.amplifiers().into_iter().find(|unit| chip.net_of(unit.minus) == input)?;
+    let volts = |net| circuit.volts(net).map(|voltage| voltage.nominal);
+    let (low, high) = (volts(circuit.return_of(chip)?)?, volts(chip.lead(PinRole::Supply)?.net)?);
+    let bias = volts(chip.net_of(unit.plus))?;
+    let (room, way) = if falls { (bias - low, "down") } else { (high - bias, "up") };
+    if room < (high - low) * 0.1 && circuit.ties(input).nets.contains(&chip.net_of(unit.output)) {
+        let message =
+            format!("light on {diode} drives the output of {chip} {way} from {bias}, where it has only {room} left");
+        report.error([diode, chip], [anode, cathode], message);
+    }
+    Some(())
 }
 
 fn shorts(circuit: &Analysis, diode: &Branch) -> Option<&'static str> {
@@ -58,8 +80,8 @@ fn shorts(circuit: &Analysis, diode: &Branch) -> Option<&'static str> {
             .branches_at(net)
             .any(|branch| branch.is_channel() && branch.role != Role::Optocoupler && wanted(branch.other(net)))
     };
-    let sinks = switches_to(cathode, &is_low)
-        || circuit.ports(cathode).any(|(chip, lead)| lead.kind == PinKind::OpenCollector && chip.says(&["darlington"]));
+    let sinks =
+        switches_to(cathode, &is_low) || circuit.ports(cathode).any(|(_, lead)| lead.kind == PinKind::OpenCollector);
     if circuit.is_positive(anode) && !circuit.is_rail(cathode) && sinks {
         return Some("shorts the supply when the switch turns on");
     }

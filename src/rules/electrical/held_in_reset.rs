@@ -44,7 +44,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
             let is_slope = lead.is(&["RS"]) && circuit.pulled_down(&ties);
             let controlled = ties.outside && !circuit.is_rail(lead.net) && chip.role != Role::Microcontroller;
             if let Some(rail) = circuit.rests_against(lead, &ties, wanted).filter(|_| !is_slope && !controlled) {
-                let resistors = ties.pulls.iter().filter_map(|pull| Some(&circuit.components[pull.through?]));
+                let resistors = circuit.pull_resistors(&ties);
                 report.error(
                     [chip].into_iter().chain(resistors),
                     [lead.net],

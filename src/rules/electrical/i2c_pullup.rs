@@ -37,7 +37,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
             .collect_vec();
         let name = circuit.name(net);
         let ups = ties.pulls.iter().filter(|pull| !circuit.is_ground(pull.rail)).collect_vec();
-        let resistors = || ties.pulls.iter().filter_map(|pull| Some(&circuit.components[pull.through?]));
+        let resistors = || circuit.pull_resistors(&ties);
         let pulled_otherwise = circuit.pulled_up(&circuit.ties(net))
             || ties.meets(|branch| branch.kind == Kind::Contact)
             || chips.iter().any(|chip| {

@@ -82,7 +82,7 @@ fn limit(led: &Component) -> Option<Amps> {
     let powerful = led.says(&["cree", "power", "laser"])
         || ["cree", "luxeon", "1w", "3w", "5730", "2835", "3535"].iter().any(|word| package.contains(word));
     let usual = match led.role {
-        Role::Optocoupler => 0.06,
+        Role::Optocoupler | Role::Ic => 0.06,
         _ if led.led_voltage().0 < 1.5 => 0.1,
         _ => 0.03,
     };

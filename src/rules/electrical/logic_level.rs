@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(circuit: &Analysis, report: &mut Report) {
-    for chip in circuit.chips() {
+    for chip in circuit.chips_and_cards() {
         let grounded = circuit.return_of(chip).is_some_and(|net| circuit.is_ground(net));
         let Some(supply) =
             circuit.io_rail(chip).and_then(|rail| circuit.volts(rail)).filter(|supply| grounded && supply.max.0 > 0.0)

@@ -149,18 +149,8 @@ fn compares(circuit: &Analysis, inputs: [NetId; 2], load: &Ties) -> bool {
     let is_threshold = |net: NetId| {
         let ties = circuit.ties(net);
         let divided = circuit.pulled_up(&ties) && circuit.pulled_down(&ties);
-        let coupled = ties
-            .others
-            .iter()
-            .any(|(branch, net)| branch.kind == Kind::Capacitor && !circuit.is_rail(branch.other(*net)));
-        (divided || ties.meets(Branch::is_zener)) && !coupled
+        divided || ties.meets(Branch::is_zener)
     };
-    let coupled = |net: NetId| {
-        circuit
-            .ties(net)
-            .others
-            .iter()
-            .any(|(branch, net)| branch.kind == Kind::Capacitor && !circuit.is_rail(branch.other(*net)))
-    };
+    let coupled = |net: NetId| circuit.is_coupled(&circuit.ties(net));
     switches || inputs.into_iter().any(is_threshold) && !inputs.into_iter().any(coupled)
 }

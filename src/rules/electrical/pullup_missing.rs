@@ -5,7 +5,7 @@ use crate::rules::report::{Report, Rule};
 pub const RULE: Rule = Rule {
     code: "pullup-missing",
     reason: "An open-collector output can only pull low, so without a pull-up its net never goes high.",
-    test: "An open-collector pin, a transistor or an optocoupler feeds only logic inputs, and no resistor leads \
+    test: "A chip's open-collector pin feeds only logic inputs, and no resistor leads \
         to a supply. A processor's port may use its own pull-up, and gets a warning only from a comparator.",
     fix: "Add about 10 kΩ from the output to the supply.",
     check,

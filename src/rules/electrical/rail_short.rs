@@ -2,15 +2,15 @@ use itertools::Itertools;
 
 use crate::circuit::Role;
 use crate::circuit::quantity::Volts;
-use crate::rules::analysis::{Analysis, Kind, NetId};
+use crate::rules::analysis::{Analysis, Basis, Kind, NetId, Voltage};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
     code: "rail-short",
     reason: "Two rails that are joined fight, and a rail that is joined to ground draws all that its source can \
         give.",
-    test: "A fuse, bead, inductor, link or closed switch joins a rail to ground; a wire or diode joins rails \
-        more than 10% apart; or two sources of different voltages share a net.",
+    test: "A fuse, bead, inductor, link or closed switch joins a rail to ground; a wire joins rails more than \
+        15% apart, or a diode 45%; or two sources of different voltages share a net.",
     fix: "Separate the nets.",
     check,
 };
@@ -22,7 +22,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
         let grounds = [(branch.from, branch.to), (branch.to, branch.from)]
             .iter()
             .any(|&(rail, ground)| is_live(rail) && circuit.is_ground(ground));
-        let own = |net| circuit.promised(net).or_else(|| circuit.volts(net).cloned()).map(|voltage| voltage.nominal);
+        let own = |net| own_voltage(circuit, net);
         let apart = own(branch.from).zip(own(branch.to)).map(|(from, to)| (from - to).0 / from.abs().max(to.abs()).0);
         let shorts = match branch.kind {
             Kind::Contact => grounds && branch.role == Role::Switch,
@@ -40,6 +40,18 @@ fn check(circuit: &Analysis, report: &mut Report) {
     for net in (0..circuit.nets.len()).filter(|&net| circuit.is_rail(net)) {
         shared_sources(circuit, net, report);
     }
+}
+
+/// What a rail is meant to be at. `+12V` behind a supply of 9 V to 16 V is meant to follow it.
+fn own_voltage(circuit: &Analysis, net: NetId) -> Option<Volts> {
+    let actual = circuit.volts(net);
+    let follows = |promise: &Voltage| {
+        let mut ranges = circuit.hints.iter().filter_map(|hint| hint.supply);
+        actual.is_some_and(|actual| matches!(actual.basis, Basis::Plan | Basis::Source))
+            && circuit.declared(net).is_none()
+            && ranges.any(|[min, max]| min < max && (min..=max).contains(&promise.nominal))
+    };
+    circuit.promised(net).filter(|promise| !follows(promise)).as_ref().or(actual).map(|voltage| voltage.nominal)
 }
 
 fn shared_sources(circuit: &Analysis, net: NetId, report: &mut Report) {

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
 
 fn check(circuit: &Analysis, report: &mut Report) {
     for (chip, converter) in circuit.converters() {
-        let (Some(fixed), Some(Divider { top: Some((top, sensed)), bottom: Some(bottom), resistors })) =
+        let (Some(fixed), Some(Divider { top: Some((top, sensed)), bottom: Some(bottom), .. })) =
             (converter.fixed, &converter.divider)
         else {
             continue;
@@ -25,7 +25,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
             let message = format!(
                 "{chip} is a fixed {fixed} part but senses through a divider, so it aims for {fixed} × (1 + {over} / {under}) = {volts}"
             );
-            let parts = [chip].into_iter().chain(resistors.iter().map(|&resistor| &circuit.components[resistor]));
+            let parts = [chip].into_iter().chain(converter.divider_resistors(circuit));
             report.error(parts, [*sensed], message);
         }
     }

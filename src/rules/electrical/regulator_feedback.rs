@@ -14,11 +14,7 @@ pub const RULE: Rule = Rule {
 fn check(circuit: &Analysis, report: &mut Report) {
     for (chip, converter) in circuit.converters() {
         if let Some(fault) = fault(circuit, converter) {
-            let resistors = converter
-                .divider
-                .iter()
-                .flat_map(|divider| &divider.resistors)
-                .map(|&resistor| &circuit.components[resistor]);
+            let resistors = converter.divider_resistors(circuit);
             report.error(
                 [chip].into_iter().chain(resistors),
                 converter.feedback.or(converter.output),

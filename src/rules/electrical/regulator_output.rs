@@ -1,6 +1,6 @@
-use crate::circuit::Severity;
 use crate::circuit::facts::FactKind;
-use crate::rules::analysis::{Analysis, Kind};
+use crate::circuit::{Severity, names};
+use crate::rules::analysis::{Analysis, Basis, Kind, Voltage};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     reason: "A rail at another voltage than its name or the plan says misleads everything that was chosen for it.",
     test: "Vout = Vref × (1 + Rtop / Rbottom), or the fixed part's voltage, against the plan, the net's name or \
         an output connector's label. More than 6% apart is an error and more than 3% a warning. A Zener or \
-        divider is held to the name within 10%.",
+        divider is held within 10% to a name that says only a voltage, a supply or a reference.",
     fix: "Change the divider or the part, or rename the net.",
     check,
 };
@@ -48,11 +48,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
         // `12V` on a negative regulator's output leaves out only the sign.
         let off = (volts.abs() / promise.nominal.abs() - 1.0).abs();
         if off > 0.03 {
-            let resistors = converter
-                .divider
-                .iter()
-                .flat_map(|divider| &divider.resistors)
-                .map(|&resistor| &circuit.components[resistor]);
+            let resistors = converter.divider_resistors(circuit);
             report.add(
                 Severity::error_if(off > 0.06),
                 [chip].into_iter().chain(resistors),
@@ -62,7 +58,8 @@ fn check(circuit: &Analysis, report: &mut Report) {
         }
     }
     for net in (0..circuit.nets.len()).filter(|&net| !circuit.is_rail(net)) {
-        let Some((voltage, promise)) = circuit.volts(net).zip(circuit.promised(net)) else { continue };
+        let is_claim = |promise: &Voltage| promise.basis == Basis::Plan || names::is_level(circuit.name(net));
+        let Some((voltage, promise)) = circuit.volts(net).zip(circuit.promised(net).filter(is_claim)) else { continue };
         if (voltage.nominal / promise.nominal - 1.0).abs() > 0.1 && (voltage.nominal - promise.nominal).abs().0 > 0.15 {
             let parts = circuit
                 .branches_at(net)

@@ -13,33 +13,10 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-/// The usual rating of each package, by a word of the footprint's name.
-const PACKAGES: &[(&str, f64)] = &[
-    ("01005", 0.031),
-    ("0201", 0.05),
-    ("0402", 0.0625),
-    ("0603", 0.1),
-    ("0805", 0.125),
-    ("1206", 0.25),
-    ("1210", 0.5),
-    ("1812", 0.75),
-    ("2010", 0.75),
-    ("2512", 1.0),
-    ("DIN0204", 0.25),
-    ("DIN0207", 0.5),
-    ("DIN0309", 0.75),
-    ("DIN0411", 1.0),
-    ("DIN0414", 2.0),
-];
-
 fn check(circuit: &Analysis, report: &mut Report) {
     for resistor in circuit.branches.iter().filter(|branch| branch.role == Role::Resistor) {
         let (part, Some(ohms)) = (circuit.owner(resistor), resistor.ohms()) else { continue };
-        let package =
-            part.part.footprint.split([':', '_', '-']).find_map(|word| PACKAGES.iter().find(|(name, _)| *name == word));
-        let Some(rated) = part.get(FactKind::PowerRating).or(package.map(|(_, watts)| *watts)).map(Watts) else {
-            continue;
-        };
+        let Some(rated) = part.get(FactKind::PowerRating).map(Watts) else { continue };
         let solved = circuit.stress(resistor).map(|stress| stress.drop);
         let Some(drop) = solved.or_else(|| circuit.feed_current(resistor).map(|current| current * ohms)) else {
             continue;

@@ -9,7 +9,8 @@ pub const RULE: Rule = Rule {
     reason: "A signal that only one pin takes part in does nothing: its other end is missing or on a net of \
         another name.",
     test: "Followed through resistors, capacitors, diodes and switches, a signal reaches one connector pin and \
-        nothing else, or no pin at all while a switch or divider feeds it, or an I²C line reaches one chip. It is a warning.",
+        nothing else, or no pin at all while a switch or divider feeds it, or an I²C line reaches one chip. \
+        A connector pin with under 2 kΩ to a rail feeds something outside, and is let through. It is a warning.",
     fix: "Connect the other end, or remove what is left over.",
     check,
 };
@@ -53,8 +54,12 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 let is_plain = lead.name.is_empty()
                     || lead.name.starts_with("PIN")
                     || matches!(lead.role, PinRole::UsbPlus | PinRole::UsbMinus) && branches.is_empty();
+                // A low resistor from a rail is the feed of something outside, such as an LED or a current loop.
+                let feeds =
+                    to_rails > 0 && branches.iter().all(|branch| branch.ohms().is_some_and(|ohms| ohms.0 < 2e3));
                 is_plain
                     && !bridges
+                    && !feeds
                     && branches
                         .iter()
                         .all(|branch| branch.kind != Kind::Contact && branch.ohms().is_none_or(|ohms| ohms.0 > 10.0))

@@ -8,7 +8,7 @@ use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
     code: "supply-range",
-    reason: "A chip above its supply range is damaged, and below it does not work.",
+    reason: "A chip or a memory card above its supply range is damaged, and below it does not work.",
     test: "The rail, measured from the chip's ground or negative supply, against the range in the facts, the \
         built-in table or the symbol's description, with 2% to spare. A cell that is in range only when part \
         charged is a warning.",
@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(circuit: &Analysis, report: &mut Report) {
-    for chip in circuit.chips() {
+    for chip in circuit.chips_and_cards() {
         let supplies = chip.leads.iter().filter(|lead| lead.role == PinRole::Supply).collect_vec();
         for lead in supplies.iter().unique_by(|lead| (lead.net, &lead.name)) {
             let main = chip.is_main_supply(lead) || supplies.iter().all(|other| other.name == lead.name);

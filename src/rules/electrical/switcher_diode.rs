@@ -1,5 +1,6 @@
 use itertools::Itertools;
 
+use crate::circuit::{PinKind, PinRole};
 use crate::rules::analysis::{Analysis, Branch, Kind, Topology};
 use crate::rules::report::{Report, Rule};
 
@@ -8,13 +9,29 @@ pub const RULE: Rule = Rule {
     reason: "When the switch opens, the inductor's current needs a diode to flow through, or the switch node \
         flies until something breaks.",
     test: "A non-synchronous buck has a diode from ground (anode) to the switch node (cathode), and a boost one \
-        from the switch node to the output. A mains rectifier is too slow.",
+        from the switch node to the output. A driver's open-drain switch has one too. A mains rectifier is too slow.",
     fix: "Put a Schottky diode on the switch node: cathode there and anode on ground for a buck, anode there \
         and cathode on the output for a boost.",
     check,
 };
 
+/// An LED driver is no regulator to the analysis, but its open-drain switch needs a diode all the same.
+fn open_switches(circuit: &Analysis, report: &mut Report) {
+    for chip in circuit.chips().filter(|chip| !chip.role.is_regulator()) {
+        let Some(lead) = chip.lead(PinRole::SwitchNode).filter(|lead| lead.kind == PinKind::OpenCollector) else {
+            continue;
+        };
+        let is_bare = circuit.branches_at(lead.net).exactly_one().is_ok_and(|only| only.kind == Kind::Inductor)
+            && circuit.ports(lead.net).all(|(owner, _)| owner.id == chip.id);
+        // A synchronous boost brings out the far end of its own rectifier.
+        if is_bare && !circuit.nets[lead.net].has_option && chip.named(&["VOUT", "OUT"]).is_none() {
+            report.error([chip], [lead.net], format!("{lead} of {chip} has no diode to carry the inductor's current"));
+        }
+    }
+}
+
 fn check(circuit: &Analysis, report: &mut Report) {
+    open_switches(circuit, report);
     for (chip, converter) in
         circuit.converters().filter(|(_, converter)| matches!(converter.topology, Topology::Buck | Topology::Boost))
     {

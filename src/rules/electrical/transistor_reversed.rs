@@ -1,5 +1,5 @@
 use crate::circuit::Role;
-use crate::rules::analysis::{Analysis, Component, Kind, Way};
+use crate::rules::analysis::{Analysis, Branch, Component, Kind, Way};
 use crate::rules::report::{Report, Rule};
 
 pub const RULE: Rule = Rule {
@@ -7,11 +7,34 @@ pub const RULE: Rule = Rule {
     reason: "A MOSFET with drain and source swapped conducts through its body diode whatever its gate does, and a \
         bipolar transistor has next to no gain that way.",
     test: "An N-type part has its drain or collector on ground and its source or emitter on a load, or a P-type \
-        part the same on the supply. Reverse-polarity guards and ideal diodes, which conduct that way on \
+        part the same on the supply. A bipolar transistor has its emitter on the rail that its collector should \
+        face, as in a follower. Reverse-polarity guards and ideal diodes, which conduct that way on \
         purpose, are let through.",
     fix: "Swap drain and source, or collector and emitter.",
     check,
 };
+
+/// Whether an NPN's emitter is on a positive rail, or a PNP's on a negative one, that its collector cannot get beyond.
+/// One whose collector is on a rail or a connector may be a regulator's pass transistor.
+fn faces_backwards(circuit: &Analysis, transistor: &Branch) -> bool {
+    let (collector, emitter, is_npn) = (transistor.from, transistor.to, transistor.role == Role::Npn);
+    let is_far_rail = if is_npn { circuit.is_positive(emitter) } else { circuit.is_negative(emitter) };
+    let is_plain = circuit.nets[collector].ports.is_empty() && !circuit.is_rail(collector);
+    let outermost = |rail| if is_npn { circuit.is_at_most(rail, emitter) } else { circuit.is_at_most(emitter, rail) };
+    let is_fed_by_it = || {
+        circuit.is_firm(emitter)
+            || circuit.ports(emitter).any(|(owner, _)| owner.role == Role::Connector && !owner.is_outlet())
+    };
+    let ties = circuit.ties(collector);
+    is_far_rail
+        && !circuit.is_ground(emitter)
+        && is_plain
+        && transistor.kind != Kind::Channel(Some(collector))
+        && !ties.pulls.is_empty()
+        && !ties.meets(|branch| matches!(branch.kind, Kind::Diode | Kind::Inductor))
+        && is_fed_by_it()
+        && (0..circuit.nets.len()).filter(|&net| circuit.is_rail(net)).all(outermost)
+}
 
 fn check(circuit: &Analysis, report: &mut Report) {
     for transistor in &circuit.branches {
@@ -55,6 +78,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
             (beyond || plugged) && !opposite
         };
         let reversed = match transistor.role {
+            _ if !is_fet && faces_backwards(circuit, transistor) => true,
             _ if !is_switched || in_pair || by_controller || control == drain => false,
             Role::Nmos | Role::Npn => circuit.is_ground(drain) && !circuit.is_rail(source) && loaded(Way::Up),
             _ => {
@@ -84,7 +108,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
         if reversed {
             let (upper, lower) = if is_fet { ("drain", "source") } else { ("collector", "emitter") };
             let message = format!(
-                "{part} has its {upper} on {} and its {lower} on {}, so it cannot switch its load",
+                "{part} has its {upper} on {} and its {lower} on {}, so it cannot drive its load",
                 circuit.name(drain),
                 circuit.name(source)
             );

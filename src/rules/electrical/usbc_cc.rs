@@ -50,8 +50,7 @@ fn check(circuit: &Analysis, report: &mut Report) {
                 .map(|pull| pull.ohms.map(|ohms| 1.0 / ohms.0))
                 .sum::<Option<f64>>()
                 .map(|siemens| Ohms(1.0 / siemens));
-            let parts =
-                [port].into_iter().chain(ties.pulls.iter().filter_map(|pull| Some(&circuit.components[pull.through?])));
+            let parts = [port].into_iter().chain(circuit.pull_resistors(&ties));
             if first.net == second.net && !circuit.is_rail(first.net) {
                 report.error(parts, [lead.net], format!("CC1 and CC2 of {port} are joined, so with an e-marked cable a source sees an accessory and gives no power"));
                 break;

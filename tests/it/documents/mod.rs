@@ -30,7 +30,7 @@ async fn every_requirement_is_in_the_spec_and_every_open_one_in_the_bring_up_pla
     let verdict =
         |id: &str, status| Verdict { id: id.into(), text: String::new(), status, evidence: format!("Proof of {id}.") };
     let verdicts = [verdict("Q1", Status::Verified), verdict("Q2", Status::Bench), verdict("Q3", Status::Bench)];
-    let hints = [RailHint { net: "+5V".into(), volts: Volts(5.0), amps: Some(Amps(3.0)) }];
+    let hints = [RailHint { net: "+5V".into(), volts: Volts(5.0), amps: Some(Amps(3.0)), supply: None }];
     let files = generate(&Analysis::new(&circuit, &[], &hints), &requirements, &verdicts, &Notes::default());
     assert!(PAGES.iter().all(|page| files.get(page).is_some()));
     let spec = files.text(SPEC).unwrap();

@@ -1,6 +1,7 @@
 mod calculation;
 mod file;
 mod plan;
+mod unproven;
 mod verify;
 
 use pipeline::circuit::Circuit;
@@ -42,6 +43,11 @@ impl Case {
         let executed =
             pipeline::script::execute(&crate::support::sandbox(), &script, &Default::default()).await.unwrap();
         Self::new(executed.circuit.unwrap_or_else(|| panic!("{:#?}", executed.findings)), checks)
+    }
+
+    /// The board of `parts`, in the notation of `tests/circuits/twins`.
+    pub async fn noted(parts: &str, checks: impl IntoIterator<Item = Value>) -> Self {
+        Self::new(crate::rules::boards(&format!("# case\n{parts}")).await.remove(0).circuit, checks)
     }
 
     /// With the one part whose value is `old` changed.

@@ -51,7 +51,7 @@ async fn voltages_and_loads_follow_from_the_parts() {
 async fn the_plan_is_held_against_the_parts() {
     let circuit = supply().await;
     let codes = |volts, amps| {
-        let hint = RailHint { net: "OUT".into(), volts: Volts(volts), amps: Some(Amps(amps)) };
+        let hint = RailHint { net: "OUT".into(), volts: Volts(volts), amps: Some(Amps(amps)), supply: None };
         let findings = rules::check(&Analysis::new(&circuit, &[], &[hint]));
         findings.into_iter().filter(|finding| finding.is_error()).map(|finding| finding.code).collect::<Vec<_>>()
     };

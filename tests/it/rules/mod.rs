@@ -5,7 +5,7 @@ mod bench;
 mod circuits;
 mod manual;
 mod mutation;
-mod notation;
+pub mod notation;
 mod parts;
 mod quantity;
 
@@ -25,7 +25,7 @@ fn errors(circuit: &Circuit) -> Vec<String> {
 }
 
 /// The boards of a text in the notation of `tests/circuits/twins`.
-async fn boards(text: &str) -> Vec<notation::Board> {
+pub async fn boards(text: &str) -> Vec<notation::Board> {
     let catalog = crate::catalog::catalog().await;
     notation::boards(text, &|symbol, reference| catalog.symbol(symbol).unwrap().to_part(symbol, reference))
 }

@@ -109,7 +109,7 @@ pub fn boards(text: &str, library: Library) -> Vec<Board> {
             continue;
         };
         let fault = match claim.split(' ').collect::<Vec<_>>()[..] {
-            ["ok"] => None,
+            ["ok" | "quiet"] => None,
             ["error", code, culprit] => Some((Severity::Error, code.into(), culprit.into())),
             ["warning", code, culprit] => Some((Severity::Warning, code.into(), culprit.into())),
             _ => panic!("cannot read {line}"),
@@ -128,6 +128,7 @@ impl Board {
         let judge = |variant: &Variant| {
             let findings = pipeline::rules::check(&pipeline::rules::Analysis::new(&variant.circuit, &[], &[]));
             let agrees = match &variant.fault {
+                None if variant.line.starts_with("quiet") => findings.is_empty(),
                 None => !pipeline::circuit::has_errors(&findings),
                 Some((severity, code, culprit)) => findings.iter().any(|found| {
                     found.severity == *severity
