@@ -10,6 +10,8 @@ use crate::circuit::quantity::{Amps, Farads, Henries, Hertz, Ohms, Seconds, Volt
 /// How far a result may stray from an expected value that was given with no tolerance.
 const DEFAULT_TOLERANCE: f64 = 0.05;
 const DEFAULT_DECIBELS: f64 = 0.5;
+/// Keeps prefixes and tolerances from overflowing into a limit with no bound, which everything would keep.
+const LARGEST: f64 = 1e30;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Unit {
@@ -78,7 +80,7 @@ static LEADING_NUMBER: LazyLock<Regex> =
 
 fn split(text: &str) -> Option<(f64, &str)> {
     let number = LEADING_NUMBER.find(text)?;
-    Some((number.as_str().parse().ok().filter(|value: &f64| value.is_finite())?, text[number.end()..].trim()))
+    Some((number.as_str().parse().ok().filter(|value: &f64| value.abs() < LARGEST)?, text[number.end()..].trim()))
 }
 
 impl Amount {

@@ -133,7 +133,8 @@ async fn a_mismatch_is_taken_at_its_worst_corner() {
     let input = |name, net| json!({"name": name, "reads": "resistance", "net": net, "other_net": "GND"});
     let inputs = [input("a", "A"), input("b", "B")];
     let within = |expect| json!({"kind": "formula", "expression": "abs(a - b)", "inputs": inputs, "expect": expect});
-    Case::noted("R1 10k | A GND; R2 10k | B GND", [within("<= 201 Ohm"), within("<= 150 Ohm")]).await.gives("vf").await;
+    let checks = [within("<= 201 Ohm"), within("<= 150 Ohm"), within("<= 1e308 cm")];
+    Case::noted("R1 10k | A GND; R2 10k | B GND", checks).await.gives("vff").await;
 }
 
 #[tokio::test]
