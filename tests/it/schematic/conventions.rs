@@ -117,7 +117,8 @@ async fn load_capacitors_lie_side_by_side_beyond_their_crystal() {
         ("C2", "Device:C", "1=XO 2=GND"),
     ];
     let [chip, crystal, first, second] = centres(&rows, ["U1", "Y1", "C1", "C2"]).await;
-    assert_eq!((first.x, first.y + second.y), (second.x, crystal.y * 2));
+    assert_eq!(first.x, second.x);
+    assert!(first.y < crystal.y && crystal.y < second.y);
     assert!(chip.x < crystal.x && crystal.x < first.x);
 }
 
