@@ -3,6 +3,8 @@
 # FEATURES=temporal adds batches on several machines, and their tests.
 FEATURES :=
 CARGO_FLAGS := --locked --features "$(FEATURES)"
+# Not --all-targets, which compiles the library a second time for unit tests that it lacks.
+ALL := --lib --bin pipeline --test it
 PIPELINE := $(or $(CARGO_TARGET_DIR),target)/debug/pipeline
 TEMPORAL := $(CURDIR)/target/temporal
 LINTERS := target/linters
@@ -15,7 +17,7 @@ install = { $(1); } >/dev/null 2>&1 \
 	     && $(SUDO) apt-get install -qq -y --no-install-recommends $(2); } \
 	|| { echo "Please install: $(2)" >&2; exit 1; }
 
-.PHONY: demo test lint image tools install
+.PHONY: demo test lint image tools install bench
 
 ## Runs an example from its recording to the end, with no key.
 demo: image
@@ -23,13 +25,13 @@ demo: image
 
 ## Runs the linters and every test.
 # The tests' crates switch on features of shared ones, so building the binary alone would compile those twice.
-test: TARGETS := --all-targets
+test: TARGETS := $(ALL)
 test: lint tools image
 	PATH="$$PATH:$(TEMPORAL)/bin" cargo test $(CARGO_FLAGS)
 
 lint: $(LINTERS)/ready
 	cargo fmt --check
-	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
+	cargo clippy $(CARGO_FLAGS) $(ALL) -- --deny warnings
 	$(LINTERS)/bin/ruff check .
 	$(LINTERS)/bin/ruff format --check .
 	$(LINTERS)/bin/mypy
@@ -51,6 +53,12 @@ ifneq ($(filter temporal,$(FEATURES)),)
 		|| micromamba create --yes --quiet --prefix "$(TEMPORAL)" --channel conda-forge temporalio-cli \
 		|| { echo "Please install the Temporal CLI, or micromamba to fetch it" >&2; exit 1; }
 endif
+
+## Measures the optimised build for docs/benchmarks.md. Takes about half an hour, on a quiet machine.
+bench: OPTIMISED := $(or $(CARGO_TARGET_DIR),target)/release/pipeline
+bench:
+	cargo test $(CARGO_FLAGS) --release -- --ignored --nocapture --test-threads 1 ::bench::
+	for each in interfaces check catalog batch route; do python3 benches/$$each.py --binary $(OPTIMISED) || exit; done
 
 ## Puts an optimised `pipeline` into Cargo's bin folder.
 install:
