@@ -12,6 +12,7 @@ use crate::{Error, Result, files};
 
 pub const GRAPH_FILE: &str = "pipeline.toml";
 pub const CHANGE_FILE: &str = "change.toml";
+pub const SETTINGS_FILE: &str = "pipeline.settings.toml";
 const CHANGE_GRAPH: &str = include_str!("../change.toml");
 const GRAPH: &str = include_str!("../pipeline.toml");
 const MAX_BYTES: u64 = 1 << 20;

@@ -1,9 +1,9 @@
 //! What is missing on this machine, for the command line and for MCP alike.
 
-use super::Sandbox;
 use crate::circuit::Finding;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
+use crate::sandbox::Sandbox;
 use crate::settings::Settings;
 use crate::{Error, files, model};
 

@@ -11,6 +11,7 @@ pub mod change;
 pub mod circuit;
 pub mod cli;
 mod cpu;
+mod doctor;
 pub mod documents;
 mod error;
 mod exit;

@@ -17,7 +17,6 @@ use std::time::{Duration, Instant};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use itertools::Itertools;
-use serde::Deserialize;
 use tokio::sync::Semaphore;
 
 pub use effort::Effort;
@@ -29,6 +28,7 @@ use crate::model::{Limits, Spec, Usage};
 use crate::run::Launch;
 use crate::sandbox::Engine;
 use crate::session::Services;
+use crate::settings::Batch as Settings;
 use crate::{Error, Result, files};
 use live::Live;
 use task::Task;
@@ -41,29 +41,6 @@ const SUMMARY_INTERVAL: Duration = Duration::from_secs(2);
 const CONTAINER_BYTES: u64 = 1 << 30;
 /// A design keeps its container while it waits for a model, so a processor can serve several.
 const CONTAINERS_PER_PROCESSOR: u64 = 4;
-
-/// The `[batch]` table of the settings.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// Briefs under way at once.
-    pub jobs: NonZero<u16>,
-    /// Unless given, as many as the engine's memory and processors allow.
-    pub containers: Option<NonZero<u16>>,
-    /// Boards laid out at once; half the processors unless given, as each uses several.
-    pub layouts: Option<NonZero<u16>>,
-    /// Temporal's task queue.
-    pub queue: String,
-    /// A worker that is silent for this long is taken for dead.
-    pub heartbeat_seconds: NonZero<u16>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        let some = |number| NonZero::new(number).expect("not zero");
-        Self { jobs: some(32), containers: None, layouts: None, queue: "pipeline".into(), heartbeat_seconds: some(30) }
-    }
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

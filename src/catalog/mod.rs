@@ -17,7 +17,6 @@ mod store;
 pub(crate) mod words;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -41,13 +40,6 @@ use store::Reading;
 
 /// KiCad 10's version of the symbol library format.
 const SYMBOL_FORMAT: u32 = 20251024;
-
-#[derive(Debug, Clone, Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// The user's own libraries: `.kicad_sym` files, `.pretty` folders, or folders that hold them.
-    pub libraries: Vec<PathBuf>,
-}
 
 /// Cheap to clone. Ids are `Library:Name` throughout.
 #[derive(Clone)]

@@ -1,9 +1,8 @@
 //! `pipeline doctor`.
 
 use super::App;
-use crate::Result;
 use crate::outcome::Outcome;
-use crate::sandbox::doctor;
+use crate::{Result, doctor};
 
 #[derive(Debug, Default, clap::Args)]
 pub struct Args {

@@ -7,11 +7,12 @@ use serde_json::Value;
 use super::Server;
 use super::tools::{Answer, Call, Change, Check, Doctor, Init, Run, SearchParts, SyncDocs};
 use crate::catalog::{self, Kind};
+use crate::doctor;
 use crate::model::handoff;
 use crate::outcome::Outcome;
 use crate::project::Checker;
 use crate::project::commands::{self, InitOptions};
-use crate::sandbox::{Sandbox, doctor};
+use crate::sandbox::Sandbox;
 use crate::session::Services;
 use crate::{Error, Result, change, files, run};
 

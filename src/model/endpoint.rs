@@ -44,7 +44,7 @@ impl Endpoint {
             Error::Input(format!(
                 "{model} needs a base URL. Set PIPELINE_MODEL__COMPAT__BASE_URL, or put this in {}:\n\
                  [model.compat]\nbase_url = \"http://localhost:11434/v1\"",
-                crate::settings::FILE_NAME
+                crate::assets::SETTINGS_FILE
             ))
         })?;
         let url = parse_url(&format!("the base URL of {model}"), url)?;
@@ -149,7 +149,7 @@ fn check_key_may_go(model: &str, variable: &str, url: &Url, from_folder: bool, v
         return Err(Error::Input(format!(
             "this folder's {} would send {variable} to {host}. If you want that, move the endpoint to your \
              personal settings, or keep the key in a variable whose name starts with {OUR_KEYS}",
-            crate::settings::FILE_NAME
+            crate::assets::SETTINGS_FILE
         )));
     }
     Ok(())

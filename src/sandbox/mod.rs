@@ -2,7 +2,6 @@
 
 mod container;
 mod diagnose;
-pub mod doctor;
 mod engine;
 mod folder;
 mod image;
@@ -30,6 +29,8 @@ use wire::{Request, Work};
 pub const KICAD_FOLDER: &str = "/usr/share/kicad";
 /// Where the image keeps those symbols and footprints, with SKiDL's sources, as `.tar.gz`.
 pub const CATALOG_FOLDER: &str = "/opt/catalog";
+/// The file that the driver runs.
+pub const SCRIPT_FILE: &str = "design.py";
 const LONGEST_JOB: Duration = Duration::from_hours(24);
 
 #[derive(Debug, Clone, Deserialize)]
@@ -110,7 +111,7 @@ impl Sandbox {
     /// Starts the container and imports SKiDL, so that the first script waits for neither.
     pub async fn warm_up(&self) -> Result<()> {
         let mut files = Files::default();
-        files.insert(crate::script::FILE_NAME, "");
+        files.insert(SCRIPT_FILE, "");
         self.run_script(files, Vec::new()).await.map(drop)
     }
 

@@ -11,4 +11,4 @@ pub use selection::{Selected, check_selection};
 pub use validate::{MAX_BYTES, validate};
 
 /// What the script is called, in the project and in findings.
-pub const FILE_NAME: &str = "design.py";
+pub const FILE_NAME: &str = crate::sandbox::SCRIPT_FILE;

@@ -1,14 +1,16 @@
 //! Settings: defaults, then the user's file, then the working folder's, then `PIPELINE_*` variables.
 
+mod batch;
+
 use std::path::{Path, PathBuf};
 
 use config::{Config, Environment, File, FileFormat};
 use serde::Deserialize;
 
-use crate::assets::Assets;
-use crate::{Error, Result, batch, board, catalog, files, model, sandbox};
+pub use batch::Batch;
 
-pub const FILE_NAME: &str = "pipeline.settings.toml";
+use crate::assets::{Assets, SETTINGS_FILE};
+use crate::{Error, Result, board, files, model, sandbox};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,18 +22,26 @@ pub struct Settings {
     pub cache: Option<PathBuf>,
     pub model: model::Settings,
     pub sandbox: sandbox::Settings,
-    pub catalog: catalog::Settings,
+    pub catalog: Catalog,
     pub layout: board::Settings,
-    pub batch: batch::Settings,
+    pub batch: Batch,
     #[serde(skip)]
     pub folder: PathBuf,
 }
 
+/// The `[catalog]` table.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Catalog {
+    /// The user's own libraries: `.kicad_sym` files, `.pretty` folders, or folders that hold them.
+    pub libraries: Vec<PathBuf>,
+}
+
 impl Settings {
     pub fn load(folder: &Path) -> Result<Self> {
-        let personal = dirs::config_dir().map(|config| config.join("pipeline").join(FILE_NAME));
+        let personal = dirs::config_dir().map(|config| config.join("pipeline").join(SETTINGS_FILE));
         let (mut builder, mut local) = (Config::builder(), Self::default());
-        for path in personal.into_iter().chain([folder.join(FILE_NAME)]).filter(|path| path.exists()) {
+        for path in personal.into_iter().chain([folder.join(SETTINGS_FILE)]).filter(|path| path.exists()) {
             let text = files::read_text(&path, 1 << 20)?;
             // Parsed alone first, so that a mistake is reported with its file and line.
             let parsed = toml::from_str::<Self>(&text).map_err(|cause| Error::reading(&path, cause))?;

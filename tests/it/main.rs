@@ -1,5 +1,6 @@
 //! One test binary, so that the library is linked once.
 
+mod architecture;
 mod batch;
 mod bench;
 mod board;

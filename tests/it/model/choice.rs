@@ -119,7 +119,7 @@ fn a_cloned_folder_cannot_send_a_secret_away_or_choose_a_program() {
 fn loading_a_folders_settings_distrusts_them() {
     let folder = tempfile::tempdir().unwrap();
     let text = "[model]\nprograms.codex = './x'\nprices.'My-6.1' = { input = 1, output = 2 }";
-    std::fs::write(folder.path().join(pipeline::settings::FILE_NAME), text).unwrap();
+    std::fs::write(folder.path().join(pipeline::assets::SETTINGS_FILE), text).unwrap();
     let loaded = pipeline::settings::Settings::load(folder.path()).unwrap().model;
     assert!(loaded.prices.contains_key("My-6.1"), "{:?}", loaded.prices);
     fails(models(&loaded, Some("codex")), 2, "cannot choose a program");
