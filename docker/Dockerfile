@@ -20,15 +20,6 @@ RUN cat /etc/ssl/certs/ca-certificates.crt $(find /tmp/build -name '*.pem') > /t
  && PIP_CERT=/tmp/build/bundle pip install --no-cache-dir --no-deps --target /opt/skidl -r /tmp/build/requirements.txt \
  && rm -rf /tmp/build
 
-# The compiler is a small one, and goes again.
-COPY brisk.c /tmp/
-RUN export DEBIAN_FRONTEND=noninteractive \
- && apt-get update \
- && apt-get install -y --no-install-recommends tcc libc6-dev \
- && tcc -shared -o /usr/local/lib/brisk.so /tmp/brisk.c \
- && apt-get purge -y --auto-remove tcc libc6-dev \
- && apt-get clean && rm -rf /var/lib/apt/lists/* /tmp/brisk.c
-
 # What the catalog indexes, as one small file: reading 16,000 files out of a container takes several times as long.
 RUN mkdir /opt/catalog && cd /opt/skidl/skidl \
  && tar --create --file /opt/catalog/libraries.tar.gz --use-compress-program 'gzip -1' --hard-dereference \

@@ -21,9 +21,8 @@ use crate::{Error, Result};
 /// Where every command writes, so that no file of the project is taken for a result.
 const OUT: &str = ".pipeline-out";
 const NEST: &str = ".pipeline-project/";
-/// Shell that speeds up the design rules check. The board editor's module links a third quicker with the program
-/// than after it. The other file is `docker/brisk.c`, which an image from the user's own Dockerfile may lack.
-const BRISK: &str = r#"[ "$2" = drc ] && export LD_PRELOAD="$(ls /usr/bin/_pcbnew.kiface /usr/local/lib/brisk.so 2>/dev/null | xargs)""#;
+/// Shell for the design rules check: the board editor's module links a third quicker with the program than after it.
+const PRELOAD: &str = r#"[ "$2" = drc ] && export LD_PRELOAD=/usr/bin/_pcbnew.kiface"#;
 
 /// The file of the same project with another extension: `a/x.kicad_pcb` for `a/x.kicad_sch`.
 pub fn sibling(path: &str, extension: &str) -> String {
@@ -46,7 +45,7 @@ async fn run(sandbox: &Sandbox, files: Files, arguments: &[&str], input: &str, a
     let depth = files.iter().map(|(path, _)| climbs(path)).max().unwrap_or_default();
     let nested = |path: &str| format!("{}{}", NEST.repeat(depth - climbs(path)), path.trim_start_matches("../"));
     let files = Files(files.0.into_iter().map(|(path, content)| (nested(&path), content)).collect());
-    let script = format!("cd ./{}\n{}\n{BRISK}\nmkdir {OUT} && exec kicad-cli \"$@\"", nested(""), tables::INSTALL);
+    let script = format!("cd ./{}\n{}\n{PRELOAD}\nmkdir {OUT} && exec kicad-cli \"$@\"", nested(""), tables::INSTALL);
     let path = format!("./{input}");
     let command = ["sh", "-c", &script, "sh"].into_iter().chain(arguments.iter().copied()).chain([path.as_str()]);
     let job = Job::new(command).files(files).collect(nested(&format!("{OUT}/**/*")));
