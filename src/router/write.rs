@@ -63,28 +63,33 @@ fn expression(scene: &Scene, wire: &Wire) -> String {
 pub fn with_fills(text: &str, filled: &str) -> Result<String> {
     let (root, saved) = (Board::root(text)?, Board::parse(filled)?);
     let board = Board::read(&root)?;
-    let mut patch = Patch::new(text);
+    let (mut patch, line_end) = (Patch::new(text), if text.contains("\r\n") { "\r\n" } else { "\n" });
     for zone in board.zones.iter().filter(|zone| zone.keepout.is_none() && zone.layers != Layers::NONE) {
-        // Old formats have no UUIDs, and KiCad reorders zones when it saves.
-        let same = |other: &&Zone| {
-            other.net == zone.net
-                && other.layers.meets(zone.layers)
-                && other.outline.bounds().centre().distance(zone.outline.bounds().centre()).mm() < 0.01
-        };
-        let twin = saved.zones.iter().find(|other| other.uuid == zone.uuid).or_else(|| saved.zones.iter().find(same));
-        let twin =
-            twin.ok_or_else(|| Error::Environment(format!("KiCad lost a zone of net {} while filling it", zone.net)))?;
         let node = &root.args()[zone.item];
+        let twin = match refilled(zone, &saved) {
+            Some(twin) => twin,
+            None if zone.teardrop => {
+                patch.remove(node);
+                continue;
+            }
+            None => return Err(Error::Environment(format!("KiCad lost a zone of net {} while filling it", zone.net))),
+        };
+        if zone.teardrop && (&twin.outline, &twin.fills) == (&zone.outline, &zone.fills) {
+            continue;
+        }
+        // The pours were filled around the teardrop's new shape.
+        if let Some(old) = node.child("polygon").filter(|_| zone.teardrop) {
+            patch.replace(
+                old,
+                format!("(polygon{}\n)", points(&twin.outline)).replace('\n', &format!("{line_end}\t\t")),
+            );
+        }
         let is_fill = |child: &&Node| ["filled_polygon", "fill_segments"].contains(&child.head());
         node.args().iter().filter(is_fill).for_each(|child| patch.remove(child));
         let island = |(layer, shape): &(Layers, Shape)| {
             let copper = board.copper.iter().find(|copper| copper.layer == *layer && board.version >= TSTAMP);
             let layer = copper.map(|copper| format!("\n\t(layer {})", Quoted(&copper.name))).unwrap_or_default();
-            let mut rows = shape
-                .core
-                .chunks(4)
-                .map(|row| row.iter().map(|point| format!("(xy {} {})", point.x, point.y)).join(" "));
-            format!("(filled_polygon{layer}\n\t(pts\n\t\t{}\n\t)\n)", rows.join("\n\t\t"))
+            format!("(filled_polygon{layer}{}\n)", points(shape))
         };
         if let Some(last) = node.args().iter().rfind(|child| !is_fill(child)) {
             // Older versions stroke a fill's outline unless told that it is exact.
@@ -97,4 +102,23 @@ pub fn with_fills(text: &str, filled: &str) -> Result<String> {
         }
     }
     Ok(patch.apply())
+}
+
+/// What `zone` has become in `saved`. A teardrop whose pad or track is gone has become nothing.
+fn refilled<'a>(zone: &Zone, saved: &'a Board) -> Option<&'a Zone> {
+    let by_uuid = saved.zones.iter().find(|other| !zone.uuid.is_empty() && other.uuid == zone.uuid);
+    // Old formats and KiCad 10's teardrops have no UUIDs, and KiCad reorders zones when it saves.
+    let bounds = zone.outline.bounds();
+    let shift = |other: &&Zone| other.outline.bounds().centre().distance(bounds.centre());
+    let is_alike = |other: &&Zone| {
+        let is_near = if zone.teardrop { other.outline.bounds().overlaps(bounds) } else { shift(other).mm() < 0.01 };
+        other.net == zone.net && other.teardrop == zone.teardrop && other.layers.meets(zone.layers) && is_near
+    };
+    by_uuid.or_else(|| saved.zones.iter().filter(is_alike).min_by_key(shift))
+}
+
+fn points(shape: &Shape) -> String {
+    let mut rows =
+        shape.core.chunks(4).map(|row| row.iter().map(|point| format!("(xy {} {})", point.x, point.y)).join(" "));
+    format!("\n\t(pts\n\t\t{}\n\t)", rows.join("\n\t\t"))
 }

@@ -109,6 +109,8 @@ pub struct Zone {
     pub min_thickness: Nm,
     pub joint: Joint,
     pub thermal_gap: Nm,
+    /// KiCad makes these anew whenever it fills the zones.
+    pub teardrop: bool,
     /// `Some` for a rule area.
     pub keepout: Option<Keepout>,
     /// The islands of copper saved in the file, each with its layer.
@@ -154,7 +156,9 @@ impl Board {
 
     /// The zones that pour a net's copper.
     pub fn pours(&self) -> impl Iterator<Item = &Zone> {
-        self.all_zones().filter(|zone| zone.keepout.is_none() && !zone.net.is_empty() && zone.layers != Layers::NONE)
+        self.all_zones().filter(|zone| {
+            zone.keepout.is_none() && !zone.teardrop && !zone.net.is_empty() && zone.layers != Layers::NONE
+        })
     }
 
     /// The straight pieces of the outline and its cut-outs, in no order; see [`shape::encloses`].

@@ -232,6 +232,7 @@ impl Reader {
                 _ => Joint::Spokes,
             },
             thermal_gap: setting(fill, "thermal_gap"),
+            teardrop: node.child("attr").is_some_and(|attr| attr.child("teardrop").is_some()),
             keepout: node.child("keepout").map(keepout),
             fills: node.children("filled_polygon").filter_map(island).collect(),
             item,

@@ -263,6 +263,28 @@ async fn a_kicad_8_board_gets_a_footprint_in_kicad_8s_words() {
 }
 
 #[tokio::test]
+async fn teardrops_stay_on_their_pads_and_go_with_a_removed_part() {
+    let desk = Desk::new().await;
+    support::demo("complex_hierarchy").await.write_to(&desk.path("amp")).unwrap();
+    let board = || Board::parse(&desk.read("amp/complex_hierarchy.kicad_pcb")).unwrap();
+    let before = board();
+    let gone = before.footprints.iter().find(|own| own.reference == "C102").unwrap();
+    let on_gone = |board: &Board| {
+        let teardrops = board.zones.iter().filter(|zone| zone.teardrop);
+        teardrops.filter(|zone| gone.pads.iter().any(|pad| zone.outline.bounds().overlaps(pad.bounds()))).count()
+    };
+    desk.provider.script("proposer", [answer(proposal(json!({"removed_parts": ["C102"]})))]);
+    desk.provider.always("proposer", answer(json!({"accept": [{"finding": 1, "reason": "Asked for."}]})));
+    desk.provider.always("editor", edits(&[json!({"tool": "remove_part", "reference": "C102"})]));
+    desk.expect(0, "do remove --project amp");
+    let after = board();
+    assert!(on_gone(&before) > 0 && on_gone(&after) == 0 && after.zones.len() + 9 > before.zones.len());
+    for zone in after.zones.iter().filter(|zone| zone.teardrop) {
+        assert!(zone.fills.iter().all(|(_, fill)| fill.bounds().overlaps(zone.outline.bounds())), "{zone:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_process_killed_while_it_publishes_leaves_the_project_whole() {
     let desk = desk_with_schematic().await;
     let folder = desk.path("amp");
