@@ -4,13 +4,13 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use super::exports;
-use crate::circuit::Severity;
+use crate::circuit::{Finding, Severity};
 use crate::graph::{RUN, Scope};
 use crate::outcome::Outcome;
 use crate::project::edit::publish::{Intent, backup_path};
 use crate::project::{Baseline, Project};
 use crate::run::Performed;
-use crate::stages::change::novelty::{REQUIREMENT_FAILED, newly};
+use crate::stages::change::novelty::{REQUIREMENT_FAILED, capped_code, newly};
 use crate::stages::change::values::{Applied, Snapshot, State, folder_of};
 use crate::stages::change::{Proposal, one_line};
 use crate::{Error, Result};
@@ -56,7 +56,11 @@ async fn conclude(Performed { session, ending, .. }: &Performed) -> Result<Outco
     let proposal: Proposal = output(scope, LOOP, "proposal")?;
     let (state, applied): (State, Applied) = (output(scope, "survey", "state")?, output(scope, LOOP, "applied")?);
     let mut findings = newly(&state.known, &applied.renamed, applied.found.clone()).0;
-    findings.retain(|finding| finding.severity == Severity::Warning);
+    // Past its cap KiCad lists other findings of a kind each time, so none of those is known to be new.
+    let capped = applied.found.iter().filter_map(capped_code).collect_vec();
+    findings.retain(|finding| finding.severity == Severity::Warning && !capped.contains(&finding.code));
+    let cut_short = applied.found.iter().filter(|finding| capped_code(finding).is_some());
+    findings.extend(cut_short.map(|finding| Finding { severity: Severity::Warning, ..finding.clone() }));
     let baseline = followed_baseline(&project, state, &applied)?;
     let Applied { mut files, difference, answered, .. } = applied;
     let texts = files.iter().filter(|(path, _)| !path.ends_with(".kicad_pcb"));

@@ -39,8 +39,12 @@ pub fn is_cosmetic(finding: &Finding) -> bool {
 /// Whether `finding` only says that KiCad stopped counting a kind of cosmetic warning, which hides nothing that could
 /// stop a change. `all` is the whole check.
 pub fn caps_cosmetic<'a>(finding: &Finding, mut all: impl Iterator<Item = &'a Finding>) -> bool {
-    let code = finding.subject.as_deref().map(|kind| Violation::code("drc", kind));
-    finding.code == "check-incomplete" && all.any(|other| Some(&other.code) == code.as_ref() && is_cosmetic(other))
+    capped_code(finding).is_some_and(|code| all.any(|other| other.code == code && is_cosmetic(other)))
+}
+
+/// The code of the findings that KiCad stopped counting, if that is what `finding` says.
+pub fn capped_code(finding: &Finding) -> Option<String> {
+    finding.subject.as_deref().filter(|_| finding.code == "check-incomplete").map(|kind| Violation::code("drc", kind))
 }
 
 /// Parts `found` into what is new and what is `known`. KiCad names nets after their pins, so nets tell findings apart
