@@ -111,8 +111,12 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
 
 /// Reads text that a user typed or saved, with `\n` line ends and no byte-order mark.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let bytes = read_bytes(path, limit)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    typed_text(path, &read_bytes(path, limit)?)
+}
+
+/// As [`read_text`], for the file at `path` that has been read already.
+pub fn typed_text(path: &Path, bytes: &[u8]) -> Result<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed || text.contains('\0') {
         return Err(Error::reading(path, "it is not UTF-8 text; save it as UTF-8"));
     }

@@ -26,7 +26,7 @@ pub use package::package;
 pub use pages::updated_pages;
 
 use crate::circuit::Finding;
-use crate::files::Files;
+use crate::files::{self, Files};
 use crate::kicad::board::Board;
 use crate::requirements::{self, RequirementsFile};
 use crate::{Error, Result};
@@ -65,8 +65,8 @@ impl Project {
     /// The content of requirements.toml, which is empty if there is no such file.
     pub fn requirements(&self) -> Result<RequirementsFile> {
         let path = self.folder.join(requirements::FILE_NAME);
-        self.text(requirements::FILE_NAME)
-            .map_or_else(|| Ok(RequirementsFile::default()), |text| RequirementsFile::parse(&text, &path))
+        let Some(bytes) = self.files.get(requirements::FILE_NAME) else { return Ok(RequirementsFile::default()) };
+        RequirementsFile::parse(&files::typed_text(&path, bytes)?, &path)
     }
 
     /// What writing `new` to `path` would change, as a unified diff.

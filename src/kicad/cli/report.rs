@@ -6,6 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::without_timestamps;
 use crate::circuit::{Finding, Severity};
 use crate::geometry::Point;
 use crate::{Error, Result};
@@ -106,8 +107,8 @@ static PIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:[Pp]in|[Pp]ad) ([^ \
 impl Report {
     pub(super) fn parse(check: &str, file: &str, json: &[u8]) -> Result<Self> {
         let broken = |cause: String| Error::Environment(format!("KiCad's report on {file} cannot be read: {cause}"));
-        let raw: RawReport =
-            serde_json::from_str(&String::from_utf8_lossy(json)).map_err(|cause| broken(cause.to_string()))?;
+        let raw: RawReport = serde_json::from_str(&String::from_utf8_lossy(&without_timestamps(json)))
+            .map_err(|cause| broken(cause.to_string()))?;
         let sheets = match (raw.sheets, raw.violations) {
             (Some(sheets), _) => sheets,
             (None, Some(violations)) => {

@@ -1,6 +1,7 @@
 //! Faults planted in memory.
 
 use pipeline::files::Files;
+use pipeline::kicad::cli;
 use pipeline::project::{Checker, Project, Step};
 
 use super::{SCHEMATIC, valve_amplifier};
@@ -60,4 +61,27 @@ async fn a_time_limit_makes_the_check_incomplete() {
         checked.is_incomplete() && checked.findings().all(|finding| finding.code == "check-incomplete"),
         "{checked:?}"
     );
+}
+
+#[tokio::test]
+async fn a_lost_library_is_named_by_its_path_in_the_project() {
+    let mut project = Project::load(folder_with(&valve_amplifier().await).path()).unwrap();
+    project.files.0.remove("ecc83-pp.kicad_sym").unwrap();
+    let report = cli::erc(&support::sandbox(), &project.files, SCHEMATIC).await.unwrap();
+    assert!(
+        report.findings().iter().any(|finding| finding.message.contains(" at 'ecc83-pp.kicad_sym'")),
+        "{report:#?}"
+    );
+}
+
+#[test]
+fn requirements_are_read_as_editors_save_them_but_never_in_a_guessed_encoding() {
+    let reason = |bytes: &[u8]| {
+        let files = Files([("requirements.toml".to_owned(), bytes.to_vec())].into());
+        Project { folder: "".into(), name: "a".into(), files }.requirements().map(|file| file.waivers[0].reason.clone())
+    };
+    let text = "format = 1\r[[waiver]]\r\nidentity = 'a'\nreason = '5 µA'";
+    assert_eq!(reason(format!("\u{feff}{text}").as_bytes()).unwrap(), "5 µA");
+    let refusal = reason(&encoding_rs::WINDOWS_1252.encode(text).0).unwrap_err();
+    assert!(refusal.to_string().contains("save it as UTF-8"), "{refusal}");
 }

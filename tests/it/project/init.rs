@@ -47,7 +47,8 @@ async fn only_new_errors_fail_after_init() {
     files.write_to(folder).unwrap();
     assert_eq!(pipeline_json(folder, &["init"]).0, 0);
     assert_eq!(read(folder).get("pipeline.baseline.toml"), files.get("pipeline.baseline.toml"));
-    let (code, after) = pipeline_json(folder, &["check", "--junit", "j.xml", "--sarif", "s.json"]);
+    let (code, after) =
+        pipeline_json(folder, &["check", folder.to_str().unwrap(), "--junit", "j.xml", "--sarif", "s.json"]);
     let codes = error_codes(&after);
     assert!(
         code == 1 && after["baselined"].as_u64() > Some(0) && codes.iter().any(|code| code.starts_with("drc-")),
@@ -58,6 +59,10 @@ async fn only_new_errors_fail_after_init() {
     assert!(reports.text("j.xml").unwrap().contains("name=\"erc\"><failure message=\"Pin not connected"));
     let sarif: Value = serde_json::from_slice(reports.get("s.json").unwrap()).unwrap();
     assert_eq!(sarif["runs"][0]["results"].as_array().unwrap().len(), after["findings"].as_array().unwrap().len());
+    assert_eq!(
+        sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        SCHEMATIC
+    );
 
     assert_eq!(pipeline_json(folder, &["init", "--rebaseline"]).0, 0);
     assert_eq!(pipeline_json(folder, &["check"]).0, 0);
