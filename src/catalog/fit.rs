@@ -46,9 +46,9 @@ pub fn footprints_for(footprints: Shelf, symbol: &Entry, terms: &[Term], limit: 
     {
         return vec![default.id];
     }
-    let asked = asked_for(terms).into_iter().filter(|generic| words::fits(generic.symbol, &symbol.id));
+    let mut asked = asked_for(terms).into_iter().filter(|generic| words::fits(generic.symbol, &symbol.id));
     // Of two that are asked for, the later in the table is the more particular.
-    let generic = asked.last().or_else(|| generics_for(&symbol.id).next());
+    let generic = asked.next_back().or_else(|| generics_for(&symbol.id).next());
     let telling = |term: &&Term| term.role != Role::Phrase && !listed("power input output signal", &term.text);
     let terms: Vec<Term> = terms.iter().filter(telling).map(about_the_package).collect();
     let scores = Scores::new(footprints, &terms);
