@@ -1,4 +1,4 @@
-"""A design of any size for the benchmarks: a brief, a script, and each agent's answer. The answers are model-written."""
+"""A design of any size for the benchmarks: a brief, a script, and model-written answers for each agent."""
 
 from typing import Any
 
@@ -96,7 +96,7 @@ def run_answers(channels: int) -> list[Json]:
 
 def change_answers() -> list[Json]:
     """The proposal and the edit that make `CHANGE`."""
-    proposal = {
+    proposal: Json = {
         "title": "Load the first input less",
         "why": "It was asked for.",
         "changed_parts": [{"reference": "R1", "symbol": None, "value": "220k", "footprint": None, "fields": []}],
