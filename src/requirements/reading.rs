@@ -188,8 +188,10 @@ impl Check {
             Self::RailCurrent { current, .. } | Self::CurrentBudget { max: current, .. } => {
                 positive(current, Unit::Amp).map(drop)
             }
-            Self::Part { count: 0, .. } => Err("a count of 0 holds for every circuit".into()),
-            Self::Part { part, .. } | Self::Connection { part, .. } => specific(part),
+            Self::Part { count: 0, .. } => {
+                Err("a count of 0 holds for every circuit; forbid a part with `no_part`".into())
+            }
+            Self::Part { part, .. } | Self::NoPart { part } | Self::Connection { part, .. } => specific(part),
             Self::Packages { smallest_chip, finest_pitch, .. } => {
                 smallest_chip.as_deref().map(chip_size).transpose()?;
                 finest_pitch.as_deref().map_or(Ok(()), length)

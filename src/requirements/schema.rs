@@ -46,6 +46,8 @@ pub enum Check {
     },
     /// At least `count` fitted parts match.
     Part { part: PartPattern, count: u32 },
+    /// No fitted part matches: for what the brief forbids.
+    NoPart { part: PartPattern },
     /// A matching part has a pin on the net.
     Connection {
         net: String,
@@ -238,7 +240,7 @@ impl Check {
             | Self::RailVoltage { net, .. }
             | Self::RailCurrent { net, .. }
             | Self::CurrentBudget { net, .. } => vec![net],
-            Self::Part { part, .. } => part.nets.iter().collect(),
+            Self::Part { part, .. } | Self::NoPart { part } => part.nets.iter().collect(),
             Self::Connection { net, part, .. } => [net].into_iter().chain(&part.nets).collect(),
             Self::Simulated { measure, .. } => measure.nets(),
             Self::Formula { inputs, .. } => inputs.iter().flat_map(|input| [&input.net, &input.other_net]).collect(),

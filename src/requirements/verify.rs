@@ -101,6 +101,7 @@ impl Design<'_> {
                 budget::check(analysis, &net_of(net), *mode, Amps(positive(max, Unit::Amp)?), &stimuli)
             }
             Check::Part { part, count } => has_parts(circuit, part, *count),
+            Check::NoPart { part } => lacks_part(circuit, part),
             Check::Connection { net, part, pin } => is_connected(circuit, &net_of(net), part, pin.as_deref()),
             Check::Formula { expression, inputs, expect } => {
                 formula::check(analysis, expression, inputs, expect, &net_of)?
@@ -168,6 +169,15 @@ fn has_parts(circuit: &Circuit, pattern: &PartPattern, count: u32) -> Judgement 
         _ => format!("Found {}.", listed(&found)),
     };
     Judgement::of(found.len() >= count as usize, evidence, lacking(circuit, pattern))
+}
+
+fn lacks_part(circuit: &Circuit, pattern: &PartPattern) -> Judgement {
+    let found = pattern.parts(circuit);
+    let evidence = match found.is_empty() {
+        true => format!("The circuit has no {pattern}."),
+        false => format!("The circuit must have no {pattern}, but has {}.", listed(&found)),
+    };
+    Judgement::of(found.is_empty(), evidence, "Do without it.")
 }
 
 fn is_connected(circuit: &Circuit, net: &str, pattern: &PartPattern, wanted: Option<&str>) -> Judgement {

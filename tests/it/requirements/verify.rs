@@ -114,10 +114,11 @@ async fn parts_connections_and_packages_are_found_by_what_they_are() {
         part("ic", "W25Q16JVSSIQ|AT25", 1),
         part("connector", "2.54mm header", 3),
         part("capacitor", "0.1uF 0402", 10),
+        json!({"kind": "no_part", "part": {"role": "resistor", "name": "trimmer|potentiometer"}}),
         connection("GPIO26", "GP26"),
         json!({"kind": "packages", "mounting": "surface_mount", "smallest_chip": "0402", "finest_pitch": "0.4 mm", "forbidden": ["BGA"]}),
     ];
-    Case::new(circuit.clone(), met).gives("vvvvvvvv").await;
+    Case::new(circuit.clone(), met).gives("vvvvvvvvv").await;
     let unmet = [
         part("resistor", "5.1k", 3),
         part("resistor", "100k", 1),
@@ -129,8 +130,9 @@ async fn parts_connections_and_packages_are_found_by_what_they_are() {
         json!({"kind": "packages", "mounting": "any", "smallest_chip": "0603"}),
         json!({"kind": "packages", "mounting": "any", "finest_pitch": "0.5 mm"}),
         json!({"kind": "packages", "mounting": "any", "forbidden": ["qfn"]}),
+        json!({"kind": "no_part", "part": {"role": "crystal"}}),
     ];
-    let findings = Case::new(circuit, unmet).gives("ffffffffff").await.findings;
+    let findings = Case::new(circuit, unmet).gives("fffffffffff").await.findings;
     assert!(findings[5].fix.as_ref().unwrap().ends_with("Is it +3V3?"));
     assert_eq!(findings[8].refs, findings[9].refs);
 }
