@@ -154,7 +154,7 @@ impl fmt::Display for Shortlist {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         missing_notice(&self.missing).iter().try_for_each(|notice| writeln!(out, "{notice}"))?;
         if self.candidates.is_empty() {
-            writeln!(out, "Nothing found.")?;
+            writeln!(out, "Nothing found. Search by the kind of part, such as \"TVS diode\" or \"N-channel MOSFET\".")?;
         }
         self.candidates.iter().try_for_each(|Candidate { symbol, footprints }| {
             let footprints = if footprints.is_empty() { "none known".into() } else { footprints.join(" | ") };
