@@ -3,13 +3,12 @@
 use crate::circuit::Finding;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
-use crate::sandbox::Sandbox;
 use crate::settings::Settings;
 use crate::{Error, files, model};
 
 /// With `build`, an image that is missing is built.
 pub async fn examine(settings: &Settings, progress: &Progress, build: bool) -> Outcome {
-    let sandbox = Sandbox::new(&settings.sandbox, settings.assets(), progress.clone());
+    let sandbox = settings.sandbox(progress);
     let mut findings = sandbox.diagnose(build).await;
     sandbox.shutdown().await;
     findings.push(match which::which("git") {

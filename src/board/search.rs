@@ -173,11 +173,11 @@ impl Search {
             {
                 (layers, waiting) = (4, Vec::new());
             }
-            search.progress.detail(format!(
-                "placing {} parts, attempt {}",
-                search.job.circuit.parts.len(),
-                attempt + 1
-            ));
+            let work = match search.existing {
+                Some(_) => "placing what is new on the board".to_owned(),
+                None => format!("placing {} parts", search.job.circuit.parts.len()),
+            };
+            search.progress.detail(format!("{work}, attempt {}", attempt + 1));
             let worker = search.clone();
             let (candidate, varies) = compute(move || worker.candidate(attempt, layers)).await?;
             // The wish for more room must not push the parts out of an outline that has held them.

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use super::App;
 use crate::outcome::Outcome;
 use crate::project::{Checker, commands, formats};
-use crate::sandbox::Sandbox;
 use crate::{Result, files};
 
 #[derive(Debug, clap::Args)]
@@ -40,5 +39,5 @@ pub async fn run(args: Args, app: &App) -> Result<Outcome> {
 }
 
 pub(super) fn checker(app: &App) -> Result<Checker> {
-    Checker::new(&app.settings, &Sandbox::new(&app.settings.sandbox, app.settings.assets(), app.progress.clone()))
+    Checker::new(&app.settings, &app.settings.sandbox(&app.progress))
 }

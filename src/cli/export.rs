@@ -11,7 +11,6 @@ use crate::files::Files;
 use crate::outcome::Outcome;
 use crate::project::{Checker, Project, package};
 use crate::rules::Analysis;
-use crate::sandbox::Sandbox;
 use crate::{Error, Result, documents, requirements};
 
 #[derive(Debug, clap::Args)]
@@ -66,7 +65,7 @@ pub async fn run(args: Args, app: &App) -> Result<Outcome> {
     let project = Project::load(&common.dir)?;
     let list = common.parts.as_deref().map_or_else(|| PartsList::in_folder(&project.folder), PartsList::read)?;
     let stated = project.requirements()?;
-    let sandbox = Sandbox::new(&app.settings.sandbox, app.settings.assets(), app.progress.clone());
+    let sandbox = app.settings.sandbox(&app.progress);
     let circuit = Checker::new(&app.settings, &sandbox)?.circuit(&project).await?;
     refuse_drift(&project, &circuit)?;
     let analysis = requirements::analyse(&circuit, &stated);

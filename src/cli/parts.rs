@@ -5,7 +5,6 @@ use crate::Result;
 use crate::catalog::Kind;
 use crate::catalog::commands::{search, show};
 use crate::outcome::Outcome;
-use crate::sandbox::Sandbox;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -34,7 +33,7 @@ enum Action {
 }
 
 pub async fn run(args: Args, app: &App) -> Result<Outcome> {
-    let sandbox = Sandbox::new(&app.settings.sandbox, app.settings.assets(), app.progress.clone());
+    let sandbox = app.settings.sandbox(&app.progress);
     let outcome = match args.action {
         Action::Search { query, footprints, limit } => {
             let kind = if footprints { Kind::Footprint } else { Kind::Symbol };

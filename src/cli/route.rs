@@ -7,7 +7,6 @@ use super::App;
 use crate::files::{self, Files};
 use crate::outcome::Outcome;
 use crate::router::{self, Options};
-use crate::sandbox::Sandbox;
 use crate::{Error, Result};
 
 const MAX_BOARD: u64 = 256 << 20;
@@ -72,7 +71,7 @@ pub async fn run(args: Args, app: &App) -> Result<Outcome> {
         vias_in_pads: !args.no_vias_in_pads,
         ..Options::default()
     };
-    let sandbox = Sandbox::new(&app.settings.sandbox, app.settings.assets(), app.progress.clone());
+    let sandbox = app.settings.sandbox(&app.progress);
     let (finished, ()) =
         tokio::try_join!(router::finish(&sandbox, &project, BOARD, &options, false, &app.progress), sandbox.start())?;
     let routed = &finished.routed;

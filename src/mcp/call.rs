@@ -12,7 +12,6 @@ use crate::model::handoff;
 use crate::outcome::Outcome;
 use crate::project::Checker;
 use crate::project::commands::{self, InitOptions};
-use crate::sandbox::Sandbox;
 use crate::session::Services;
 use crate::{Error, Result, change, files, run};
 
@@ -23,7 +22,7 @@ impl Server {
     pub(super) async fn carry_out(&self, call: Call) -> Result<Outcome> {
         let Services { settings, progress, .. } = &self.services;
         // It starts only if it is used, and ends when the call is over or dropped.
-        let sandbox = Sandbox::new(&settings.sandbox, settings.assets(), progress.clone());
+        let sandbox = settings.sandbox(progress);
         let checker = || Checker::new(settings, &sandbox);
         match call {
             Call::Run(arguments) => self.run(arguments).await,

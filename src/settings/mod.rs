@@ -10,6 +10,7 @@ use serde::Deserialize;
 pub use batch::Batch;
 
 use crate::assets::{Assets, SETTINGS_FILE};
+use crate::progress::Progress;
 use crate::{Error, Result, board, files, model, sandbox};
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -71,6 +72,11 @@ impl Settings {
             None if self.folder != Path::new("") => Assets::in_working_folder(self.folder.clone()),
             named => Assets::new(named.clone()),
         }
+    }
+
+    /// A container of its own, which starts on first use.
+    pub fn sandbox(&self, progress: &Progress) -> sandbox::Sandbox {
+        sandbox::Sandbox::new(&self.sandbox, self.assets(), progress.clone())
     }
 
     pub fn cache_folder(&self) -> PathBuf {
