@@ -104,6 +104,24 @@ impl Blank<'_> {
         )
     }
 
+    /// Placement keeps pads from the straight edges only, so the rounding gives way to a pad in a corner.
+    fn corner_radius(&self, lands: &[Footprint]) -> Nm {
+        let (bounds, clearance) = (self.bounds, self.profile.min_edge_clearance);
+        let pads = lands.iter().flat_map(|land| &land.pads).map(|pad| pad.bounds()).collect_vec();
+        let keeps_clear = |radius: &Nm| {
+            let centres = bounds.grown(-*radius);
+            pads.iter().all(|pad| {
+                let beyond = Point::new(
+                    (centres.min.x - pad.min.x).max(pad.max.x - centres.max.x),
+                    (centres.min.y - pad.min.y).max(pad.max.y - centres.max.y),
+                );
+                beyond.x.min(beyond.y) <= Nm(0) || beyond.distance(Point::default()) + clearance <= *radius
+            })
+        };
+        let usual = CORNER_RADIUS.min(bounds.width().min(bounds.height()) / 4);
+        [usual, usual / 2].into_iter().find(keeps_clear).unwrap_or(clearance)
+    }
+
     /// A disc, or a rounded rectangle with a gap wherever a footprint draws its own piece of the edge.
     fn outline(&self, lands: &[Footprint]) -> String {
         let (bounds, mut figures) = (self.bounds, Vec::new());
@@ -114,7 +132,7 @@ impl Blank<'_> {
                 xy("end", Point::new(bounds.max.x, bounds.centre().y))
             ));
         }
-        let radius = CORNER_RADIUS.min(bounds.width().min(bounds.height()) / 4);
+        let radius = self.corner_radius(lands);
         let Rect { min, max } = bounds.grown(-radius);
         let centres = [min, Point::new(min.x, max.y), max, Point::new(max.x, min.y), min];
         let gaps = lands.iter().filter_map(loose_ends).collect_vec();

@@ -87,6 +87,11 @@ async fn a_board_that_is_not_the_schematics_fails() {
     );
 }
 
+#[tokio::test]
+async fn a_rounded_corner_keeps_clear_of_an_edge_connector() {
+    Design::of(&support::script("layout/ports.py")).await.finished().await;
+}
+
 /// Prints how every sample and reference circuit ends.
 #[tokio::test]
 #[ignore = "takes minutes"]
