@@ -3,7 +3,8 @@
 ARG BASE=debian:trixie-slim
 FROM ${BASE}
 
-# Backports come from whichever mirror the base already uses. The 3D models (3.3 GB) stay out.
+# Backports come from whichever mirror the base already uses. The 3D models (3.3 GB) stay out, and so do the
+# translations, which kicad-cli would look through 3,500 times at each start.
 RUN export DEBIAN_FRONTEND=noninteractive \
  && apt-get update \
  && mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: trixie' | head -n 1) \
@@ -12,7 +13,7 @@ RUN export DEBIAN_FRONTEND=noninteractive \
  && apt-get install -y --no-install-recommends -t trixie-backports \
       'kicad=10.*' 'kicad-symbols=10.*' 'kicad-footprints=10.*' 'kicad-demos=10.*' ngspice \
  && apt-get install -y --no-install-recommends ca-certificates librsvg2-bin python3-pip \
- && apt-get clean && rm -rf /var/lib/apt/lists/*
+ && apt-get clean && rm -rf /var/lib/apt/lists/* /usr/share/locale
 
 # `pipeline` adds the host's CA bundle to the context, which pip needs behind a TLS proxy.
 COPY requirements.txt *.pem /tmp/build/

@@ -25,9 +25,13 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    pub fn read<'a>(&self, text: &'a str) -> Result<Input<'a>> {
+        Input::read(text, self.project, self.custom_rules)
+    }
+
     /// With no word on `pours`, those of a board with tracks are taken as filled.
     pub fn route(&self, text: &str, pours: Option<Pours>, clock: &mut Clock) -> Result<Routed> {
-        let input = Input::read(text, self.project, self.custom_rules)?;
+        let input = self.read(text)?;
         let Input { board, rules, .. } = &input;
         let filled = !board.tracks.is_empty() && board.pours().any(|zone| !zone.fills.is_empty());
         let mut scene = input.scene(pours.unwrap_or(if filled { Pours::Filled } else { Pours::Unfilled }))?;
@@ -36,6 +40,9 @@ impl Job<'_> {
         for (index, tactic) in (0..).zip(tactics(self.options)) {
             if scene.unrouted().next().is_none() && !self.options.stitch {
                 break;
+            }
+            if tactic.finest {
+                scene.allow_finest_tracks();
             }
             if tactic.vias_in_pads && !scene.vias_in_pads {
                 scene.allow_vias_in_pads();
@@ -47,6 +54,7 @@ impl Job<'_> {
             let mut negotiation = Negotiation::new(&scene, &tactic);
             let settled = negotiation.run(self.options.seed.wrapping_add(index << 32), clock, self.progress);
             let missing = negotiation.missing();
+            tracing::debug!("tactic {index} at a pitch of {} mm leaves {missing} open", negotiation.grid.lattice.pitch);
             if best.as_ref().is_none_or(|(_, open)| missing < open.len()) {
                 negotiation.shorten(clock, self.progress);
                 best = Some((self.finished(&scene, &negotiation), open(&scene, &negotiation.trees)));

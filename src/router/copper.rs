@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use petgraph::unionfind::UnionFind;
 use rstar::RTree;
 use rstar::primitives::{GeomWithData, Rectangle};
+use rustc_hash::FxHashSet;
 
 use super::obstacle::envelope;
 use crate::geometry::{Nm, Point, Rect};
@@ -38,7 +39,11 @@ impl<'a> Piece<'a> {
     pub fn new(shape: Shape, layers: Layers, source: Source<'a>) -> Self {
         let indexed = |(a, b)| GeomWithData::new(envelope(Rect::around([a, b]).unwrap_or_default()).into(), (a, b));
         let poured = matches!(source, Source::Fill(_) | Source::Plane(_));
-        let edges = poured.then(|| RTree::bulk_load(shape.edges().map(indexed).collect()));
+        let edges = poured.then(|| {
+            // A fill's holes are joined to its outline by slits of no width, which are no edges.
+            let all: FxHashSet<_> = shape.edges().collect();
+            RTree::bulk_load(shape.edges().filter(|&(a, b)| !all.contains(&(b, a))).map(indexed).collect())
+        });
         Self { bounds: shape.bounds(), shape, layers, source, edges }
     }
 

@@ -6,11 +6,11 @@ use super::obstacle::NetId;
 use super::scene::Scene;
 
 pub const BLOCKED: f32 = f32::INFINITY;
-const PER_ROUND_OF_HISTORY: f32 = 0.35;
+const PER_ROUND_OF_HISTORY: f32 = 0.5;
 /// The share of the price of crowding that a pair or a crystal's net pays, so that the other net is the one to move.
 const RIGHT_OF_WAY: f32 = 0.4;
 /// Once crowding costs this much, the others have had their chance to move.
-const YIELDING: f32 = 50.0;
+const YIELDING: f32 = 30.0;
 
 /// The prices that all nets pay at one moment.
 #[derive(Debug, Clone)]

@@ -1,18 +1,18 @@
 //! Routing with KiCad as the judge: route, fill, check, and repair or start again.
 
-use super::Options;
 use super::attempt::Job;
 use super::clock::Clock;
 use super::judge::{Finished, Judge};
 use super::lessons::lessons;
 use super::scene::Pours;
+use super::{Options, Routed};
 use crate::files::Files;
 use crate::geometry::Point;
 use crate::kicad::board::Board;
 use crate::kicad::cli::{self, DrcOptions};
 use crate::progress::Progress;
 use crate::sandbox::Sandbox;
-use crate::{Error, Result};
+use crate::{Error, Result, cpu};
 
 const ATTEMPTS: u64 = 3;
 /// Checks of one attempt, with repairs to the pours between them.
@@ -65,33 +65,40 @@ fn keep_better(best: &mut Option<Finished>, other: Finished) -> &Finished {
 
 /// The best board from one seed, and whether the router itself left something open on it.
 async fn attempt(work: &mut Work, judge: &mut Judge<'_>) -> Result<(Finished, bool)> {
-    let mut routed = work.run(|job, original, clock| job.route(original, None, clock)).await?;
-    let mut best = None;
-    for check in 0..CHECKS {
-        let untouched = routed.length_mm == 0.0 && routed.vias == 0;
-        let draft = check == 0 && judge.options.refill && !untouched;
-        let finished = judge.check(&routed, draft).await?;
+    let poured = judge.options.refill;
+    let route = move |job: Job, original: &str, clock: &mut Clock| {
+        let routed = job.route(original, None, clock)?;
+        let settles = poured && routed.text != original;
+        Ok(if settles { Routed { text: job.settled(original, &routed.text)?, ..routed } } else { routed })
+    };
+    let (mut routed, mut best) = (work.run(route).await?, None);
+    for _ in 0..CHECKS {
+        let finished = judge.check(&routed).await?;
         let (filled, clean) = (finished.routed.text.clone(), finished.faults() == 0);
         // What the router itself left open on a net without a pour, no fill can change.
-        let poured = finished.routed.open.iter().any(|open| judge.original.pours().any(|zone| zone.net == open.net));
-
+        let parted = finished.routed.open.iter().any(|open| judge.original.pours().any(|zone| zone.net == open.net));
         let starved: Vec<Point> = finished.starved().collect();
+        tracing::debug!(
+            "check: {} open, {} starved, {} errors",
+            finished.routed.open.len(),
+            starved.len(),
+            finished.new_errors.len()
+        );
         keep_better(&mut best, finished);
-        if !judge.options.refill || !draft && clean {
+        if !poured || clean {
             break;
         }
-        let checked = filled.clone();
+        let mut text = filled.clone();
         routed.text = work
             .run(move |job, original, clock| {
-                let mut text = if check == 0 { job.pruned(&Board::parse(original)?, &filled)? } else { filled };
-                if poured {
+                if parted {
                     let options = Options { stitch: false, ..job.options.clone() };
                     text = Job { options: &options, ..job }.route(&text, Some(Pours::Filled), clock)?.text;
                 }
-                job.mended(original, &text, if check == 0 { &[] } else { &starved })
+                job.mended(original, &text, &starved)
             })
             .await?;
-        if routed.text == checked && (clean || !draft) {
+        if routed.text == filled {
             break;
         }
     }
@@ -117,12 +124,12 @@ impl Work {
         task: impl FnOnce(Job, &str, &mut Clock) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let Self { original, project, custom_rules, options, progress, mut clock } = self.clone();
-        let done = tokio::task::spawn_blocking(move || {
+        let done = cpu::compute(move || {
             let job = Job { project: &project, custom_rules: &custom_rules, options: &options, progress: &progress };
-            (task(job, &original, &mut clock), clock)
+            Ok((task(job, &original, &mut clock)?, clock))
         });
-        let (result, clock) = done.await.map_err(|cause| Error::Environment(format!("the router stopped: {cause}")))?;
+        let (result, clock) = done.await?;
         self.clock = clock;
-        result
+        Ok(result)
     }
 }

@@ -120,6 +120,8 @@ impl Grid {
         let bytes = (sheets.max(2 * scene.layers.len()) * size_of::<Cell>()) as f64;
         let least = Nm::from_mm((scene.bounds.width().mm() * scene.bounds.height().mm() * bytes / MEMORY).sqrt());
         let wanted = tactic.divisions.max((spacing.0 - 1) / widest.0.max(1) + 1);
+        // At five, a diagonal can pass too close to a track one lane away, so that neighbours would need six.
+        let wanted = if wanted == 5 { 6 } else { wanted };
         let divisions = wanted.min(spacing.0 / least.0.max(1)).max(1);
         let pitch = Nm((spacing.0 - 1) / divisions + 1).max(least).max(Nm::from_mm(0.01));
         let lattice = Lattice::new(scene.bounds, pitch, alignment(scene, &fine, pitch), scene.layers.len());
@@ -192,10 +194,7 @@ impl Grid {
                 let sheets = self.sheets(gauge, zone.layers & pad.layers);
                 let reach =
                     lattice.steps(zone.min_thickness / 2 + zone.clearance.max(gauge.clearance) + gauge.radius());
-                for quarter in 0..4 {
-                    let length = [pad.size.x, pad.size.y][quarter % 2] / 2 + zone.thermal_gap + zone.min_thickness / 2;
-                    let degrees = pad.degrees + 90.0 * quarter as f64 + if pad.round { 45.0 } else { 0.0 };
-                    let tip = pad.at + Point::new(length, Nm(0)).rotated(degrees);
+                for [_, tip] in zone.spokes(pad) {
                     let spare = |cells: &mut [Cell]| cells.iter_mut().for_each(|cell| cell.toll = SPOKE_TOLL);
                     lattice.near_line(tip, tip, reach, |span| paint(&sheets, span, &spare));
                 }

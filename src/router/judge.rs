@@ -149,8 +149,7 @@ impl<'a> Judge<'a> {
         cli::drc(self.sandbox, files, self.path, self.options).await
     }
 
-    /// A `draft` is about to be repaired, so no time is spent on finding out which of its errors are old.
-    pub async fn check(&mut self, routed: &Routed, draft: bool) -> Result<Finished> {
+    pub async fn check(&mut self, routed: &Routed) -> Result<Finished> {
         self.progress.detail("checking the board with KiCad");
         let mut files = self.files.clone();
         files.insert(self.path, routed.text.as_str());
@@ -165,7 +164,7 @@ impl<'a> Judge<'a> {
             report.violations.iter().filter(|found| found.severity == Severity::Error && found.kind != UNCONNECTED);
         let suspects: Vec<&Violation> = errors.filter(|found| found.items.iter().any(ours)).collect();
         let bare = self.original.tracks.is_empty() && self.original.vias.is_empty();
-        if !draft && self.before.is_none() && suspects.iter().any(|found| !bare || !found.items.iter().any(is_wiring)) {
+        if self.before.is_none() && suspects.iter().any(|found| !bare || !found.items.iter().any(is_wiring)) {
             self.before = Some(self.drc(self.files).await?.violations.iter().map(mark).collect());
         }
         let is_new = |found: &&Violation| self.before.as_ref().is_none_or(|before| !before.contains(&mark(found)));

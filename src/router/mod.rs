@@ -3,10 +3,13 @@
 mod access;
 mod attempt;
 mod clock;
+mod contour;
 mod copper;
 mod cost;
+mod drawn;
 mod finish;
 mod fixed;
+mod forecast;
 mod grid;
 mod guide;
 mod input;

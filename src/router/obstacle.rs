@@ -3,13 +3,16 @@
 use rstar::{AABB, RTree, RTreeObject};
 
 use crate::geometry::{Nm, Point, Rect};
-use crate::kicad::board::{Layers, Shape};
+use crate::kicad::board::{Layers, Rules, Shape};
 
 /// A net's place in [`super::scene::Scene::nets`]; 0 is copper without a net.
 pub type NetId = u16;
 
 /// Rounding that the tests forgive. KiCad's check forgives five times as much.
 pub const TOLERANCE: Nm = Nm(100);
+
+/// Makes a margin of zero mean "does not touch".
+pub const HAIR: Nm = Nm(2_000);
 
 /// Keeps a via's hole out of its own net's pads, where it would draw the solder away.
 pub const VIA_TO_OWN_PAD: Nm = Nm::from_mm(0.1);
@@ -63,6 +66,14 @@ pub enum Kind {
         tracks: bool,
         vias: bool,
     },
+}
+
+impl Kind {
+    /// An opening in the solder mask that is `margin` larger than its shape.
+    pub fn opening(margin: Nm, rules: &Rules) -> Self {
+        // KiCad forgives no rounding at the solder mask, but a track that fits exactly must still pass.
+        Self::Area { margin: margin + rules.mask_to_copper + TOLERANCE, tracks: true, vias: true }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

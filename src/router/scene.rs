@@ -1,13 +1,15 @@
 //! A board as the router sees it: obstacles, and nets with the terminals that are still apart.
 
 use super::copper::{self, Piece, Source};
-use super::fixed::{self, HAIR, is_exposed};
-use super::obstacle::{Gauge, NetId, Obstacles};
+use super::fixed::{self, is_exposed};
+use super::obstacle::{Gauge, HAIR, NetId, Obstacles};
 use crate::geometry::{Nm, Rect};
 use crate::kicad::board::{Board, Footprint, Layers, NetRules, Pad, Rules, Shape, Zone};
 use crate::{Error, Result};
 
 const MAX_SIDE: Nm = Nm::from_mm(1000.0);
+/// Many boards state no real minimum. Low-cost processes make this width.
+const FINEST_TRACK: Nm = Nm::from_mm(0.127);
 
 /// What is believed about the pours.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -102,6 +104,13 @@ impl<'a> Scene<'a> {
     pub fn allow_vias_in_pads(&mut self) {
         self.obstacles = Obstacles::new(fixed::obstacles(self.board, self.rules, true), self.rules.hole_to_hole);
         self.vias_in_pads = true;
+    }
+
+    /// Lets every track narrow as far as the rules allow and a board can be made.
+    pub fn allow_finest_tracks(&mut self) {
+        for net in &mut self.nets {
+            net.neck.width = net.neck.width.min(net.rules.min_track_width.max(FINEST_TRACK));
+        }
     }
 
     pub fn id(&self, name: &str) -> NetId {

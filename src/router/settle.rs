@@ -1,11 +1,12 @@
-//! What is done to a routed board once KiCad has filled its pours.
+//! What is done to a routed board to suit the fill of its pours.
 
 use std::collections::BTreeSet;
+use std::iter::zip;
 
 use super::attempt::Job;
 use super::input::Input;
 use super::scene::Pours;
-use super::{prune, thermal, write};
+use super::{forecast, prune, thermal, write};
 use crate::Result;
 use crate::geometry::Point;
 use crate::kicad::board::{Board, Track, Via};
@@ -21,28 +22,38 @@ pub fn added<'a>(original: &Board, board: &'a Board) -> (Vec<&'a Track>, Vec<&'a
 }
 
 impl Job<'_> {
-    /// Without the copper added to `original` that the pours replace.
-    pub fn pruned(&self, original: &Board, text: &str) -> Result<String> {
-        let input = Input::read(text, self.project, self.custom_rules)?;
+    /// `text` as the forecast of its pours wants it: without the copper added to `original` that they replace, and with
+    /// tracks for the thermals that they starve.
+    pub fn settled(&self, original: &str, text: &str) -> Result<String> {
+        let (original, mut input) = (self.read(original)?, self.read(text)?);
+        let fills = forecast::fills(&input.scene(Pours::Unfilled)?);
+        let pour =
+            |input: &mut Input| zip(&mut input.board.zones, &fills).for_each(|(zone, own)| zone.fills = own.clone());
+        pour(&mut input);
         let scene = input.scene(Pours::Filled)?;
-        let (tracks, vias) = added(original, scene.board);
+        let (tracks, vias) = added(&original.board, scene.board);
         let new = tracks.iter().map(|track| track.item).chain(vias.iter().map(|via| via.item)).collect();
-        Ok(write::rewired(&input, &scene, &[], &prune::needless(&scene, &new, self.options.stitch)))
+        let pruned = write::rewired(&input, &scene, &[], &prune::needless(&scene, &new, self.options.stitch));
+        let mut pruned = self.read(&pruned)?;
+        pour(&mut pruned);
+        mended(&original, &pruned, &[])
     }
 
-    /// With tracks for the starved thermals, except those that the routed board `original` already had.
-    /// KiCad has `reported` some.
+    /// `text`, which KiCad has filled, with tracks for the starved thermals. KiCad has `reported` some.
     pub fn mended(&self, original: &str, text: &str, reported: &[Point]) -> Result<String> {
-        let original = Input::read(original, self.project, self.custom_rules)?;
-        let mut known = BTreeSet::new();
-        if !original.board.tracks.is_empty() {
-            known.extend(thermal::starved(&original.scene(Pours::Filled)?, &[]).iter().map(|relief| relief.pad.at));
-        }
-        let input = Input::read(text, self.project, self.custom_rules)?;
-        let scene = input.scene(Pours::Filled)?;
-        let mut obstacles = scene.obstacles.clone();
-        let starved = thermal::starved(&scene, reported).into_iter().filter(|relief| !known.contains(&relief.pad.at));
-        let wires: Vec<_> = starved.flat_map(|relief| relief.mend(&scene, &mut obstacles)).collect();
-        Ok(write::rewired(&input, &scene, &wires, &BTreeSet::new()))
+        mended(&self.read(original)?, &self.read(text)?, reported)
     }
+}
+
+/// A thermal that was starved on a routed `original` stays as it is.
+fn mended(original: &Input, input: &Input, reported: &[Point]) -> Result<String> {
+    let mut known = BTreeSet::new();
+    if !original.board.tracks.is_empty() {
+        known.extend(thermal::starved(&original.scene(Pours::Filled)?, &[]).iter().map(|relief| relief.pad.at));
+    }
+    let scene = input.scene(Pours::Filled)?;
+    let mut obstacles = scene.obstacles.clone();
+    let starved = thermal::starved(&scene, reported).into_iter().filter(|relief| !known.contains(&relief.pad.at));
+    let wires: Vec<_> = starved.flat_map(|relief| relief.mend(&scene, &mut obstacles)).collect();
+    Ok(write::rewired(input, &scene, &wires, &BTreeSet::new()))
 }

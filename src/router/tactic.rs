@@ -9,6 +9,8 @@ pub struct Tactic {
     pub divisions: i64,
     /// Plans with the narrowest tracks and the smallest vias that the rules allow, and widens them afterwards.
     pub slim: bool,
+    /// Lets a track narrow to the rules' minimum, even far below the classes' widths.
+    pub finest: bool,
     pub vias_in_pads: bool,
     /// The price of a via, in lanes.
     pub via: f32,
@@ -42,6 +44,7 @@ pub fn tactics(options: &Options) -> Vec<Tactic> {
     let first = Tactic {
         divisions: 4,
         slim: false,
+        finest: false,
         vias_in_pads: false,
         // Where ground is to be stitched, a short return path counts for more than the number of vias.
         via: if options.stitch { 16.0 } else { 28.0 },
@@ -61,22 +64,21 @@ pub fn tactics(options: &Options) -> Vec<Tactic> {
     if options.effort == Effort::Rank {
         return vec![Tactic { first_crowding: 4.0, growth: 1.6, rounds: 12, patience: 3, passes: 0, ..first }];
     }
-    let second = Tactic { divisions: 5, slim: true, grain: 0.3, on_planes: 3.0, growth: 1.3, ..first };
+    let second = Tactic { slim: true, grain: 0.3, on_planes: 3.0, growth: 1.3, rounds: 300, patience: 25, ..first };
     let poured_via = first.poured_via.min(10.0);
     let third = Tactic {
         divisions: 7,
+        finest: true,
         via: 10.0,
         poured_via,
         grain: 0.6,
         growth: 1.2,
-        patience: 14,
         worth_trying: 30,
         ..second
     };
     // Each pitch meets the pads differently, so a board that is nearly done is worth a few more.
     let last = [(6, 0.0), (9, 0.3), (8, 0.0), (11, 0.2)];
-    let last =
-        last.map(|(divisions, grain)| Tactic { divisions, grain, patience: 20, rounds: 250, worth_trying: 4, ..third });
+    let last = last.map(|(divisions, grain)| Tactic { divisions, grain, worth_trying: 4, ..third });
     let all = [first, second, third].into_iter().chain(last);
     if !options.vias_in_pads {
         return all.collect();

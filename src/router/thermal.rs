@@ -73,13 +73,11 @@ impl Relief<'_> {
     }
 
     fn count(&mut self, scene: &Scene, pieces: &[&Piece]) {
-        let middle = self.pad.thermal_gap.unwrap_or(self.zone.thermal_gap) / 2;
+        let middle = self.zone.gap_at(self.pad) / 2;
         let (mut spokes, mut idle) = (0, 0);
         for island in &self.islands {
             let crosses = |&(a, b): &(Point, Point)| (self.beyond_pad(a) < middle) != (self.beyond_pad(b) < middle);
-            let edges: Vec<_> = island.edges_in(self.pad.bounds().grown(middle)).filter(crosses).collect();
-            // KiCad joins a fill's holes to its outline by slits of no width.
-            let count = edges.iter().filter(|&&(a, b)| !edges.contains(&(b, a))).count() / 2;
+            let count = island.edges_in(self.pad.bounds().grown(middle)).filter(crosses).count() / 2;
             let other = |piece: &&Piece| {
                 !piece.is_poured() && !matches!(piece.source, Source::Pad(_, pad) if std::ptr::eq(pad, self.pad))
             };
@@ -106,7 +104,7 @@ impl Relief<'_> {
     pub fn mend(&self, scene: &Scene, obstacles: &mut Obstacles) -> Vec<Wire> {
         let (net, start) = (scene.id(&self.pad.net), self.pad.bounds().centre());
         let (track, neck) = (scene.net(net).track, scene.net(net).neck);
-        let gap = self.pad.thermal_gap.unwrap_or(self.zone.thermal_gap);
+        let gap = self.zone.gap_at(self.pad);
         let ray = |eighth: i32| {
             let degrees = self.pad.degrees + 45.0 * f64::from(eighth);
             let at = |steps| start + Point::new(STEP * steps, Nm(0)).rotated(degrees);

@@ -21,7 +21,11 @@ impl Figure {
             "line" => vec![point("start")?, point("end")?],
             "arc" => match point("mid") {
                 Some(middle) => arc_through(point("start")?, middle, point("end")?),
-                None => arc_about(point("start")?, point("end")?, -node.child("angle")?.number(0)?),
+                // KiCad reads an old arc that ends where it starts as a whole circle.
+                None => match node.child("angle")?.number(0)? {
+                    0.0 => arc_about(point("start")?, point("end")?, 360.0),
+                    degrees => arc_about(point("start")?, point("end")?, -degrees),
+                },
             },
             "circle" => arc_about(point("center").or(point("start"))?, point("end")?, 360.0),
             "rect" => {

@@ -156,9 +156,7 @@ impl Board {
 
     /// The zones that pour a net's copper.
     pub fn pours(&self) -> impl Iterator<Item = &Zone> {
-        self.all_zones().filter(|zone| {
-            zone.keepout.is_none() && !zone.teardrop && !zone.net.is_empty() && zone.layers != Layers::NONE
-        })
+        self.all_zones().filter(|zone| zone.is_pour())
     }
 
     /// The straight pieces of the outline and its cut-outs, in no order; see [`shape::encloses`].
@@ -196,6 +194,26 @@ impl Footprint {
 }
 
 impl Zone {
+    /// Whether it pours a net's copper.
+    pub fn is_pour(&self) -> bool {
+        self.keepout.is_none() && !self.teardrop && !self.net.is_empty() && self.layers != Layers::NONE
+    }
+
+    /// The gap that its spokes to `pad` bridge.
+    pub fn gap_at(&self, pad: &Pad) -> Nm {
+        pad.thermal_gap.unwrap_or(self.thermal_gap)
+    }
+
+    /// Where its four spokes leave `pad`, and where each has to meet the fill.
+    pub fn spokes(&self, pad: &Pad) -> [[Point; 2]; 4] {
+        std::array::from_fn(|quarter| {
+            let rim = if pad.round { pad.size.x } else { [pad.size.x, pad.size.y][quarter % 2] } / 2;
+            let degrees = pad.degrees + 90.0 * quarter as f64 + if pad.round { 45.0 } else { 0.0 };
+            [rim, rim + self.gap_at(pad) + self.min_thickness / 2]
+                .map(|length| pad.at + Point::new(length, Nm(0)).rotated(degrees))
+        })
+    }
+
     /// Whether it would join `pad` by spokes.
     pub fn relieves(&self, pad: &Pad) -> bool {
         match pad.joint.unwrap_or(self.joint) {

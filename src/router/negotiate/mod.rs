@@ -5,8 +5,9 @@
 mod improve;
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::access::Terminal;
@@ -26,7 +27,8 @@ use crate::progress::Progress;
 const MAX_BATCH: usize = 8;
 /// The searchers of all threads together stay within this many bytes, unless there are only two.
 const SEARCH_MEMORY: usize = 300 << 20;
-const MAX_CROWDING: f32 = 200.0;
+/// Any dearer, and nets dodge each other by long detours that use up the room of a dense board.
+const MAX_CROWDING: f32 = 30.0;
 /// While a board does not improve, vias grow cheaper, down to this many lanes.
 const CHEAPEST_VIA: f32 = 8.0;
 /// After this many rounds without a better board, all branches within so many lanes of a conflict are routed again.
@@ -185,11 +187,10 @@ impl<'a> Negotiation<'a> {
     }
 
     fn with_searcher<R>(&self, work: impl FnOnce(&mut Searcher) -> R) -> R {
-        let pool = || self.searchers.lock().unwrap_or_else(PoisonError::into_inner);
-        let idle = pool().pop();
+        let idle = self.searchers.lock().pop();
         let mut searcher = idle.unwrap_or_else(|| Searcher::new(self.grid.lattice));
         let result = work(&mut searcher);
-        pool().push(searcher);
+        self.searchers.lock().push(searcher);
         result
     }
 
