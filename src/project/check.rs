@@ -104,7 +104,7 @@ impl Checker {
 
     async fn drc(&self, digests: &Digests<'_>, parity: bool) -> Result<Option<Report>> {
         let Some(board) = digests.0.board() else { return Ok(None) };
-        let drc = cli::drc(&self.sandbox, &digests.0.files, &board, DrcOptions { parity, refill: false });
+        let drc = cli::drc(&self.sandbox, &digests.0.files, &board, DrcOptions { parity, ..DrcOptions::default() });
         self.cache.get_or_make(&digests.key(&format!("drc {parity}"), is_kicads), drc, |_| true).await.map(Some)
     }
 

@@ -22,7 +22,9 @@ pub async fn package(
     let board = project
         .board()
         .ok_or_else(|| Error::Input(format!("there is no board {}.kicad_pcb to make fab files from", project.name)))?;
-    let mut report = cli::drc(sandbox, &project.files, &board, DrcOptions { parity: true, refill: true }).await?;
+    let mut report =
+        cli::drc(sandbox, &project.files, &board, DrcOptions { parity: true, refill: true, ..DrcOptions::default() })
+            .await?;
     let mut filled = project.files.clone();
     filled.insert(
         &board,

@@ -18,21 +18,28 @@ const ATTEMPTS: u64 = 3;
 /// Checks of one attempt, with repairs to the pours between them.
 const CHECKS: usize = 4;
 
-/// Routes the board at `path` among `files`, fills its pours and checks it, with `parity` against its schematic too.
-/// Returns the best board that it found, which may be unfinished.
+/// Routes the board at `path` among `files`, fills its pours and checks it; `in_project`, against its schematic and its
+/// libraries too. Returns the best board that it found, which may be unfinished.
 pub async fn finish(
     sandbox: &Sandbox,
     files: &Files,
     path: &str,
     options: &Options,
-    parity: bool,
+    in_project: bool,
     progress: &Progress,
 ) -> Result<Finished> {
     let text = files.text(path).ok_or_else(|| Error::Input(format!("{path} is missing, or is not UTF-8 text")))?;
     let beside = |extension| files.text(&cli::sibling(path, extension)).unwrap_or_default().to_owned();
     let original = Board::parse(text)?;
     let refill = original.all_zones().any(|zone| zone.keepout.is_none());
-    let mut judge = Judge::new(sandbox, files, path, DrcOptions { parity, refill }, &original, progress);
+    let mut judge = Judge::new(
+        sandbox,
+        files,
+        path,
+        DrcOptions { parity: in_project, refill, without_libraries: !in_project },
+        &original,
+        progress,
+    );
     let mut work = Work {
         original: text.into(),
         project: beside("kicad_pro"),

@@ -28,6 +28,10 @@ use crate::{Error, Result};
 /// How long past a job's own limit the worker may stay silent.
 const GRACE: Duration = Duration::from_secs(120);
 
+/// Has the linker read KiCad's 200 libraries in while the worker starts. As with `ldd -r`, none of their code runs.
+const PREFETCH: &str = "LD_TRACE_LOADED_OBJECTS=1 LD_WARN=1 LD_BIND_NOW=1 LD_PRELOAD=/usr/bin/_pcbnew.kiface \
+                        kicad-cli >/dev/null 2>&1 & exec \"$@\"";
+
 type Answer = oneshot::Sender<Result<Output>>;
 type Inbox = mpsc::UnboundedReceiver<(Arc<Request>, Answer)>;
 
@@ -98,12 +102,26 @@ fn configuration(recipe: &Recipe, settings: &Settings) -> ContainerCreateBody {
     let scratch = format!("rw,noexec,nosuid,nodev,mode=1777,size={}", memory / 2);
     ContainerCreateBody {
         image: Some(recipe.tag()),
-        entrypoint: words(&["/usr/bin/python3", "-P", "-B", "-W", "ignore", "-c", &recipe.worker]),
+        entrypoint: words(&[
+            "/bin/sh",
+            "-c",
+            PREFETCH,
+            "sh",
+            "/usr/bin/python3",
+            "-P",
+            "-B",
+            "-W",
+            "ignore",
+            "-c",
+            &recipe.worker,
+        ]),
         user: Some("65534:65534".into()),
         working_dir: Some("/tmp".into()),
         // A fixed hash seed makes SKiDL's sets, and a script's, run in the same order each time.
         env: words(&["HOME=/tmp", "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0"]),
         hostname: Some("pipeline".into()),
+        // With this the engine also spares itself the setting up of an empty network.
+        network_disabled: Some(true),
         labels: Some([(LABEL.into(), "1".into())].into()),
         // Together these close the worker's input when our end goes away, however it goes.
         open_stdin: Some(true),

@@ -21,6 +21,8 @@ pub struct DrcOptions {
     pub parity: bool,
     /// Fill the zones first, and return the filled board in the report.
     pub refill: bool,
+    /// Load no footprint library, which can halve the time. The report then wrongly calls each one missing.
+    pub without_libraries: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -120,7 +122,7 @@ pub async fn drc(sandbox: &Sandbox, files: &Files, board: &str, options: DrcOpti
         arguments.extend(["--refill-zones", "--save-board"]);
     }
     let mut job_files = needed(files, board);
-    tables::trim(&mut job_files, board, &[board]);
+    tables::trim(&mut job_files, board, (!options.without_libraries).then_some(board).as_slice());
     let (output, ()) =
         tokio::try_join!(run(sandbox, job_files, &arguments, board, saved), custom_rules_load(sandbox, files, board))?;
     // The report has an empty list whether parity holds or was never tested; only this line differs.

@@ -45,7 +45,11 @@ async fn run(sandbox: &Sandbox, files: Files, arguments: &[&str], input: &str, a
     let depth = files.iter().map(|(path, _)| climbs(path)).max().unwrap_or_default();
     let nested = |path: &str| format!("{}{}", NEST.repeat(depth - climbs(path)), path.trim_start_matches("../"));
     let files = Files(files.0.into_iter().map(|(path, content)| (nested(&path), content)).collect());
-    let script = format!("cd ./{}\n{}\nmkdir {OUT}\n{PRELOAD}\nexec kicad-cli \"$@\"", nested(""), tables::INSTALL);
+    let script = format!(
+        "cd ./{}\nmkdir -p {OUT} \"$KICAD_CONFIG_HOME/10.0\"\n{}\n{PRELOAD}\nexec kicad-cli \"$@\"",
+        nested(""),
+        tables::INSTALL
+    );
     let path = format!("./{input}");
     let command = ["sh", "-c", &script, "sh"].into_iter().chain(arguments.iter().copied()).chain([path.as_str()]);
     let job = Job::new(command).files(files).collect(nested(&format!("{OUT}/**/*")));

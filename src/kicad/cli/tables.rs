@@ -11,11 +11,10 @@ use super::hierarchy::resolve;
 use crate::files::Files;
 use crate::kicad::sexpr::{self, Patch, Quoted};
 
-/// Shell that writes the global tables: the stock entries that [`trim`] listed.
-pub(super) const INSTALL: &str = r#"mkdir -p "$KICAD_CONFIG_HOME/10.0"
-for kind in sym fp; do
+/// Shell that writes the global tables into their folder: the stock entries that [`trim`] listed.
+pub(super) const INSTALL: &str = r#"for kind in sym fp; do
   { echo "(${kind}_lib_table (version 7)"
-    grep -sFf .pipeline-$kind /usr/share/kicad/template/$kind-lib-table
+    [ -s .pipeline-$kind ] && grep -Ff .pipeline-$kind /usr/share/kicad/template/$kind-lib-table
     echo ")"; } > "$KICAD_CONFIG_HOME/10.0/$kind-lib-table"
 done"#;
 

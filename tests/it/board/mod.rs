@@ -95,8 +95,9 @@ impl Design {
     async fn violations(&self, layout: &Layout) -> Vec<String> {
         let mut files = self.drawing.files.clone();
         files.extend(layout.files.clone());
-        let report =
-            cli::drc(&support::sandbox(), &files, BOARD, DrcOptions { parity: true, refill: false }).await.unwrap();
+        let report = cli::drc(&support::sandbox(), &files, BOARD, DrcOptions { parity: true, ..DrcOptions::default() })
+            .await
+            .unwrap();
         let overhangs = |found: &cli::Violation| {
             found.kind == "silk_edge_clearance" && found.refs.iter().any(|reference| reference.starts_with('J'))
         };

@@ -95,7 +95,7 @@ async fn reaching_the_cap_is_an_error() {
 #[tokio::test]
 async fn parity_needs_a_schematic_and_drc_a_whole_project_file() {
     let (sandbox, mut files) = (sandbox(), demo("ecc83").await);
-    let options = DrcOptions { parity: true, refill: true };
+    let options = DrcOptions { parity: true, refill: true, ..DrcOptions::default() };
     let report = cli::drc(&sandbox, &files, BOARD, options).await.unwrap();
     assert!(!has_errors(&report.findings()) && report.board.unwrap().contains("(version 2026"));
     edit(&mut files, "ecc83-pp.kicad_sch", "(wire", "(wyre");
