@@ -6,12 +6,13 @@ container, so it pays for neither the container's start nor the copying of files
 
 import argparse
 import json
-import re
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+from stock import image_of, output, running
 
 DEMOS = {
     "interf_u": "interf_u",
@@ -28,10 +29,6 @@ start=$(date +%s.%N)
 kicad-cli sch erc -o /tmp/erc "$2.kicad_sch" >&2 && kicad-cli pcb drc --schematic-parity -o /tmp/drc "$2.kicad_pcb" >&2
 echo "$start $(date +%s.%N)"
 """
-
-
-def output(*command: str) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
 def baseline(container: str, demo: str) -> float:
@@ -56,9 +53,7 @@ def main() -> None:
     parser.add_argument("demos", nargs="*", default=list(DEMOS))
     arguments = parser.parse_args()
     binary, runs = arguments.binary, range(arguments.runs)
-    image = re.findall(r"pipeline-sandbox:\w+", output(binary, "doctor", "--build", "--json"))[0]
-    container = output("docker", "run", "--detach", "--rm", "--network", "none", image, "sleep", "3600")
-    try:
+    with running(image_of(binary)) as container:
         print(f"{'demo':20}{'kicad-cli':>11}{'check':>9}{'ratio':>8}{'unchanged':>11}")
         for demo in arguments.demos:
             with tempfile.TemporaryDirectory() as scratch:
@@ -69,8 +64,6 @@ def main() -> None:
                 ours = statistics.median(check(binary, folder, "--no-cache") for _ in runs)
                 unchanged = statistics.median(check(binary, folder) for _ in runs)
                 print(f"{demo:20}{theirs:10.1f}s{ours:8.2f}s{theirs / ours:7.1f}x{unchanged:10.3f}s", flush=True)
-    finally:
-        output("docker", "rm", "--force", container)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from stock import image_of, output, running
+
 DEMOS = [
     "ecc83/ecc83-pp",
     "complex_hierarchy/complex_hierarchy",
@@ -78,10 +80,6 @@ def copper(text: str) -> tuple[float, int]:
         length += sum(map(math.dist, points, points[1:]))
         vias += text.startswith("(via", start)
     return length, vias
-
-
-def output(*command: str) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
 def check(board: Path, container: str) -> tuple[int, set[str]]:
@@ -199,15 +197,12 @@ def main() -> None:
     args = parser.parse_args()
     boards = args.boards + ([Path(line) for line in args.list.read_text().splitlines() if line] if args.list else [])
     boards += draw(args.pcbench, args.count, args.seed, args.without) if args.pcbench else []
-    image = args.image or re.findall(r"pipeline-sandbox:\w+", output(args.binary, "doctor", "--build", "--json"))[0]
-    with tempfile.TemporaryDirectory() as scratch:
-        options = ["--detach", "--rm", "--network", "none", "--volume", f"{scratch}:{scratch}"]
-        user = ["--user", f"{os.getuid()}:{os.getgid()}", "--env", "HOME=/tmp", "--env", "KICAD_CONFIG_HOME=/tmp"]
-        container = output("docker", "run", *options, *user, image, "sleep", "infinity")
-        try:
-            compare(args, boards or demos(Path(scratch), container), Path(scratch), container)
-        finally:
-            output("docker", "rm", "--force", container)
+    user = ["--user", f"{os.getuid()}:{os.getgid()}", "--env", "HOME=/tmp", "--env", "KICAD_CONFIG_HOME=/tmp"]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        running(args.image or image_of(args.binary), "--volume", f"{scratch}:{scratch}", *user) as container,
+    ):
+        compare(args, boards or demos(Path(scratch), container), Path(scratch), container)
 
 
 if __name__ == "__main__":

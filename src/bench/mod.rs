@@ -43,9 +43,8 @@ pub struct Options {
 
 /// Takes each task that is not finished as far as it goes, and grades all that are.
 pub async fn run(services: &Services, options: &Options) -> Result<Outcome> {
-    let (settings, assets) = (&services.settings, services.settings.assets());
-    let tasks = load(&assets, options.suite.as_deref(), &options.tasks)?;
-    let sandbox = Sandbox::new(&settings.sandbox, assets, services.progress.clone());
+    let tasks = load(&services.settings.assets(), options.suite.as_deref(), &options.tasks)?;
+    let sandbox = services.settings.sandbox(&services.progress);
     let marks = mark_all(services, &sandbox, &tasks, options).await;
     sandbox.shutdown().await;
     let outcome = score::outcome(&marks?, &options.out);

@@ -107,15 +107,13 @@ impl Blank<'_> {
     /// Placement keeps pads from the straight edges only, so the rounding gives way to a pad in a corner.
     fn corner_radius(&self, lands: &[Footprint]) -> Nm {
         let (bounds, clearance) = (self.bounds, self.profile.min_edge_clearance);
-        let pads = lands.iter().flat_map(|land| &land.pads).map(|pad| pad.bounds()).collect_vec();
+        let copper = lands.iter().flat_map(|land| &land.pads).flat_map(|pad| pad.shapes.iter().chain(&pad.hole));
+        let corners = copper.flat_map(|shape| shape.core.iter().map(|&at| (at, shape.radius))).collect_vec();
         let keeps_clear = |radius: &Nm| {
-            let centres = bounds.grown(-*radius);
-            pads.iter().all(|pad| {
-                let beyond = Point::new(
-                    (centres.min.x - pad.min.x).max(pad.max.x - centres.max.x),
-                    (centres.min.y - pad.min.y).max(pad.max.y - centres.max.y),
-                );
-                beyond.x.min(beyond.y) <= Nm(0) || beyond.distance(Point::default()) + clearance <= *radius
+            let Rect { min, max } = bounds.grown(-*radius);
+            corners.iter().all(|&(at, reach)| {
+                let beyond = Point::new((min.x - at.x).max(at.x - max.x), (min.y - at.y).max(at.y - max.y));
+                beyond.x.min(beyond.y) <= Nm(0) || beyond.distance(Point::default()) + reach + clearance <= *radius
             })
         };
         let usual = CORNER_RADIUS.min(bounds.width().min(bounds.height()) / 4);

@@ -28,7 +28,7 @@ use crate::kicad::sexpr;
 use crate::kicad::symbol::{self, Symbol};
 use crate::progress::Progress;
 use crate::sandbox::Sandbox;
-use crate::{Error, Result, settings};
+use crate::{Error, Result, cpu, settings};
 use cache::Cache;
 pub use describe::{Candidate, FootprintSheet, Shortlist, SymbolSheet, missing_notice};
 pub use entry::Kind;
@@ -80,9 +80,7 @@ impl Catalog {
             let own = (!libraries.is_empty()).then(|| cache.of_user(&libraries, &stock)).transpose()?;
             Ok(Self { indexes: [stock].into_iter().chain(own).collect() })
         };
-        tokio::task::spawn_blocking(open)
-            .await
-            .map_err(|cause| Error::Environment(format!("indexing failed: {cause}")))?
+        cpu::compute(open).await
     }
 
     fn shelf(&self, kind: Kind) -> Shelf<'_> {

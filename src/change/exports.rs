@@ -19,7 +19,8 @@ const REPORT: &str = "report.html";
 /// `project` is the changed one, which its folder does not hold yet.
 pub async fn renew(session: &Session, project: &Project) -> Result<(Files, Vec<Finding>)> {
     let (folder, mut renewed, mut findings) = (&project.folder, Files::default(), Vec::new());
-    for mut made in [netlist(session, project).await?, fab_package(session, project).await?] {
+    let (package, exported) = tokio::try_join!(fab_package(session, project), netlist(session, project))?;
+    for mut made in [exported, package] {
         if can_replace(folder, &made)? {
             renewed.0.append(&mut made.0);
         }

@@ -85,12 +85,6 @@ async fn attempt(work: &mut Work, judge: &mut Judge<'_>) -> Result<(Finished, bo
         // What the router itself left open on a net without a pour, no fill can change.
         let parted = finished.routed.open.iter().any(|open| judge.original.pours().any(|zone| zone.net == open.net));
         let starved: Vec<Point> = finished.starved().collect();
-        tracing::debug!(
-            "check: {} open, {} starved, {} errors",
-            finished.routed.open.len(),
-            starved.len(),
-            finished.new_errors.len()
-        );
         keep_better(&mut best, finished);
         if !poured || clean {
             break;

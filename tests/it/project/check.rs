@@ -85,3 +85,13 @@ fn requirements_are_read_as_editors_save_them_but_never_in_a_guessed_encoding() 
     let refusal = reason(&encoding_rs::WINDOWS_1252.encode(text).0).unwrap_err();
     assert!(refusal.to_string().contains("save it as UTF-8"), "{refusal}");
 }
+
+#[tokio::test]
+async fn a_generated_pin_file_without_its_microcontroller_is_outdated() {
+    let mut project = Project::load(folder_with(&valve_amplifier().await).path()).unwrap();
+    project.files.insert("firmware/pins.h", format!("{}\n#define PIN_LED 3\n", pipeline::firmware::GENERATED));
+    project.files.insert("firmware/pins.c", "/* The user's own. */\n");
+    let checked = Checker::new(&support::settings(), &support::sandbox()).unwrap().check(&project).await.unwrap();
+    let outdated = checked.findings().filter(|finding| finding.code == "firmware-outdated");
+    assert_eq!(outdated.map(|finding| finding.subject.as_deref()).collect::<Vec<_>>(), [Some("firmware/pins.h")]);
+}

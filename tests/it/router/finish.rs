@@ -1,10 +1,12 @@
 use std::fs;
+use std::sync::mpsc;
 
 use pipeline::files::Files;
 use pipeline::geometry::Nm;
 use pipeline::kicad::board::{Board, Layers};
 use pipeline::kicad::cli::{self, DrcOptions};
 use pipeline::kicad::sexpr::Patch;
+use pipeline::progress::Progress;
 use pipeline::router::{self, Finished, Options};
 
 use super::read::VERSION_5;
@@ -26,6 +28,15 @@ async fn finish(files: &Files, stitch: bool) -> Finished {
     router::finish(&support::sandbox(), files, BOARD, &options, false, &Default::default()).await.unwrap()
 }
 
+/// Fails unless KiCad had to check the board only once.
+async fn finish_at_first_check(files: &Files, stitch: bool) -> Finished {
+    let (options, (sender, events)) = (Options { stitch, ..Options::default() }, mpsc::channel());
+    let progress = Progress::new(move |event| sender.send(format!("{event:?}")).unwrap());
+    let finished = router::finish(&support::sandbox(), files, BOARD, &options, false, &progress).await.unwrap();
+    assert_eq!(events.try_iter().filter(|event| event.contains("checking the board")).count(), 1);
+    finished
+}
+
 /// Checks the file as it is saved, without filling it again.
 async fn assert_clean(mut files: Files, text: &str) {
     files.insert(BOARD, text);
@@ -44,7 +55,7 @@ async fn a_demo_is_routed_in_less_track_than_its_designer_used() {
     let mut files = Files::default();
     files.insert(BOARD, patch.apply());
     files.insert("b.kicad_pro", demo.get("ecc83-pp.kicad_pro").unwrap());
-    let routed = finish(&files, false).await.routed;
+    let routed = finish_at_first_check(&files, false).await.routed;
     assert!(routed.length_mm < Board::parse(text).unwrap().track_length().mm() && routed.vias == 0);
     assert_clean(files, &routed.text).await;
 }
@@ -63,7 +74,7 @@ async fn a_fine_package_off_the_lattice_escapes_over_planes() {
     }
     items.extend([part("U1", 7.013, 6.971, &pads), land("C1", 2.0, 2.0, "GND")]);
     let files = files(&four_layers(board(14.0, 14.0, &items)), "");
-    let routed = finish(&files, true).await.routed;
+    let routed = finish_at_first_check(&files, true).await.routed;
     let board = Board::parse(&routed.text).unwrap();
     assert!(board.tracks.iter().all(|track| track.layer.meets(Layers::OUTER)));
     assert!(board.vias.iter().any(|via| via.net == "+3V3"));
@@ -74,7 +85,7 @@ async fn a_fine_package_off_the_lattice_escapes_over_planes() {
 async fn ground_keeps_a_track_only_where_its_pour_does_not_reach() {
     let grounds = [pin("A", 3.0, 3.0, "GND"), pin("B", 9.0, 3.0, "GND"), pin("C", 17.0, 3.0, "GND")];
     let files = files(&board(20.0, 6.0, &[&grounds[..], &[pour("GND", "B.Cu", [0.0, 0.0, 12.0, 6.0])]].concat()), "");
-    let routed = finish(&files, false).await.routed;
+    let routed = finish_at_first_check(&files, false).await.routed;
     let board = Board::parse(&routed.text).unwrap();
     assert!(
         !board.tracks.is_empty() && board.tracks.iter().flat_map(|track| &track.path).all(|at| at.x > Nm::from_mm(8.0))
@@ -88,7 +99,7 @@ async fn a_starved_thermal_is_mended_and_pours_are_stitched() {
     // In the corner, three of the four spokes have no room.
     let files =
         files(&board(14.0, 8.0, &[pours, [pin("A", 1.15, 1.15, "GND"), land("B", 10.0, 4.0, "GND")]].concat()), "");
-    let routed = finish(&files, true).await.routed;
+    let routed = finish_at_first_check(&files, true).await.routed;
     assert!(routed.vias >= 4);
     assert_clean(files, &routed.text).await;
 }
@@ -179,4 +190,45 @@ async fn an_open_pad_that_breaks_a_rule_itself_is_named() {
     let finished = finish(&files(&board(5.0, 4.0, &[at_edge, land("R1", 3.0, 2.0, "N")]), ""), false).await;
     assert_eq!(codes(&finished), ["unrouted", "pad-breaks-rule"]);
     assert_eq!(finished.findings()[1].refs, ["J1"]);
+}
+
+#[tokio::test]
+async fn ground_that_a_hatched_pour_misses_is_routed_after_all() {
+    // The forecast takes the pour for solid, but B lies in one of its openings.
+    let hatched = "(fill (mode hatch) (hatch_thickness 1) (hatch_gap 6) (hatch_min_hole_area 0.1)";
+    let pour = pour("GND", "F.Cu", [0.0, 0.0, 16.0, 9.0]).replace("(fill", hatched);
+    let pour = pour.replace("(connect_pads", "(connect_pads yes");
+    let files = files(&board(16.0, 9.0, &[pour, land("A", 1.0, 4.5, "GND"), land("B", 11.5, 4.5, "GND")]), "");
+    let routed = finish(&files, false).await.routed;
+    assert!(routed.length_mm > 0.0);
+    assert_clean(files, &routed.text).await;
+}
+
+#[tokio::test]
+async fn both_pads_of_a_net_tie_and_of_a_jumper_in_one_window_are_reached() {
+    let pads = |first, second, size| [surface_pad(1, -0.5, 0.0, size, first), surface_pad(2, 0.5, 0.0, size, second)];
+    let tie = "(net_tie_pad_groups \"1, 2\") (fp_poly (pts (xy -0.5 -0.25) (xy 0.5 -0.25) (xy 0.5 0.25) (xy -0.5 0.25)) \
+               (stroke (width 0) (type solid)) (fill yes) (layer \"F.Cu\"))";
+    let window = "(attr smd allow_soldermask_bridges) (pad \"\" smd rect (at 0 0) (size 2 1.4) (layers \"F.Mask\"))";
+    let items = [
+        part("NT1", 5.0, 2.0, &[&pads("A", "B", (0.5, 0.5))[..], &[tie.into()]].concat()),
+        part("JP1", 5.0, 5.0, &[&pads("C", "D", (0.6, 1.0))[..], &[window.into()]].concat()),
+        land("A", 1.5, 2.0, "A"),
+        land("B", 8.5, 2.0, "B"),
+        land("C", 1.5, 5.0, "C"),
+        land("D", 8.5, 5.0, "D"),
+    ];
+    let finished = finish(&files(&board(10.0, 7.0, &items), ""), false).await;
+    assert!(finished.findings().is_empty(), "{:#?}", finished.findings());
+}
+
+#[tokio::test]
+async fn tracks_keep_off_a_bare_hole_on_their_own_net_and_a_wide_margin_line() {
+    let hole = "(pad \"1\" np_thru_hole circle (at 0 0) (size 2 2) (drill 2) (layers \"*.Cu\") (net \"N\"))";
+    let margin = "(gr_line (start 10 0) (end 10 4) (stroke (width 1) (type solid)) (layer \"Margin\"))";
+    let items =
+        [land("A", 1.5, 3.0, "N"), part("H1", 5.0, 3.0, &[hole.into()]), margin.into(), land("B", 13.0, 3.0, "N")];
+    let text = board(15.0, 7.0, &items).replace("(25 \"Edge.Cuts\"", "(27 \"Margin\" user) (25 \"Edge.Cuts\"");
+    let finished = finish(&files(&text, ""), false).await;
+    assert!(finished.findings().is_empty(), "{:#?}", finished.findings());
 }

@@ -97,3 +97,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_old_arc_of_no_angle_is_a_whole_circle() {
+    let board = Board::parse(&VERSION_5.replace("(angle 180)", "(angle 0)")).unwrap();
+    let bounds = board.bounds().unwrap();
+    assert!(bounds.min.x.mm() < -0.99 && bounds.max.x.mm() > 10.99, "{bounds:?}");
+}

@@ -165,3 +165,15 @@ fn stitching_keeps_out_of_printed_text() {
     };
     assert!(under_text(&[]) && !under_text(&[text]));
 }
+
+#[test]
+fn a_track_narrows_to_the_minimum_where_nothing_wider_passes() {
+    let walls = [keepout([4.0, -1.0, 5.0, 2.35]), keepout([4.0, 2.65, 5.0, 6.0])];
+    let text = board(9.0, 5.0, &[[land("A", 2.0, 2.5, "N"), land("B", 7.0, 2.5, "N")], walls].concat());
+    let mut wide = super::project();
+    wide["net_settings"]["classes"][0]["track_width"] = 0.6.into();
+    let routed = router::route(&text, &wide.to_string(), "", &Options::default(), &Default::default()).unwrap();
+    let widths: Vec<f64> = Board::parse(&routed.text).unwrap().tracks.iter().map(|track| track.width.mm()).collect();
+    assert!(routed.open.is_empty() && widths.contains(&0.6), "{widths:?}");
+    assert!(widths.iter().all(|&width| width >= 0.15) && widths.iter().any(|&width| width <= 0.3), "{widths:?}");
+}
