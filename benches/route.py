@@ -153,15 +153,18 @@ def compare(args: argparse.Namespace, boards: list[Path], scratch: Path, contain
     print("Cells: open/new errors; vias; track mm; seconds (CPU seconds outside containers)", flush=True)
     finished: list[tuple[Result, float, int]] = []
     ratios = []
+    sound = []
     for board in boards:
         length, vias = copper(board.read_text(errors="replace"))
         ours = run(command, board, scratch, container, 2 * args.time_limit + 120)
         line = f"{board.parent.name} | designer {vias}; {length:.0f} | pipeline {ours or 'no board'}"
+        # Many old boards break today's rules as designed, and some cannot be routed at all under them.
+        designed_copy = run(["cp", str(board), "{out}"], board, scratch, container, 60)
+        if designed_copy and designed_copy.clean:
+            sound.append(bool(ours and ours.clean))
         if ours and ours.clean:
             finished.append((ours, length, vias))
         else:
-            # Some old boards cannot be routed at all under today's rules.
-            designed_copy = run(["cp", str(board), "{out}"], board, scratch, container, 60)
             line += f" | the designer's own tracks {designed_copy or 'no board'}"
         if args.peer:
             theirs = run(
@@ -174,6 +177,7 @@ def compare(args: argparse.Namespace, boards: list[Path], scratch: Path, contain
         print(line, flush=True)
 
     print(f"finished with no new error: {len(finished)} of {len(boards)}")
+    print(f"of the boards whose designer's tracks pass the same check: {sum(sound)} of {len(sound)}")
     laid, designed = sum(row[0].length for row in finished), sum(row[1] for row in finished)
     print(f"track mm on those: {laid:.0f}, designers {designed:.0f}")
     print(f"vias on those: {sum(row[0].vias for row in finished)}, designers {sum(row[2] for row in finished)}")
