@@ -9,8 +9,9 @@ pub const BLOCKED: f32 = f32::INFINITY;
 const PER_ROUND_OF_HISTORY: f32 = 0.5;
 /// The share of the price of crowding that a pair or a crystal's net pays, so that the other net is the one to move.
 const RIGHT_OF_WAY: f32 = 0.4;
-/// Once crowding costs this much, the others have had their chance to move.
-const YIELDING: f32 = 30.0;
+/// Any dearer, and nets dodge each other by long detours that use up the room of a dense board. The right of way ends
+/// here, since the others have had their chance to move.
+pub const MAX_CROWDING: f32 = 30.0;
 
 /// The prices that all nets pay at one moment.
 #[derive(Debug, Clone)]
@@ -49,7 +50,7 @@ impl<'a> Costs<'a> {
     pub fn new(scene: &Scene, grid: &'a Grid, net: NetId, prices: &'a Prices) -> Self {
         let (own, maps) = (scene.net(net), grid.by_net[usize::from(net)]);
         let (track, neck) = (&grid.maps[maps.track], &grid.maps[maps.neck]);
-        let favoured = (own.clocks || own.partner.is_some()) && prices.crowding < YIELDING;
+        let favoured = (own.clocks || own.partner.is_some()) && prices.crowding < MAX_CROWDING;
         let ratio = (track.gauge.width.mm() / neck.gauge.width.mm()) as f32;
         Self {
             net,

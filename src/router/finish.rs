@@ -2,10 +2,10 @@
 
 use super::attempt::Job;
 use super::clock::Clock;
-use super::judge::{Finished, Judge};
+use super::judge::{Finished, Judge, overlooks_opens};
 use super::lessons::lessons;
 use super::scene::Pours;
-use super::{Options, Routed};
+use super::{Open, Options, Routed};
 use crate::files::Files;
 use crate::geometry::Point;
 use crate::kicad::board::Board;
@@ -32,14 +32,8 @@ pub async fn finish(
     let beside = |extension| files.text(&cli::sibling(path, extension)).unwrap_or_default().to_owned();
     let original = Board::parse(text)?;
     let refill = original.all_zones().any(|zone| zone.keepout.is_none());
-    let mut judge = Judge::new(
-        sandbox,
-        files,
-        path,
-        DrcOptions { parity: in_project, refill, without_libraries: !in_project },
-        &original,
-        progress,
-    );
+    let checks = DrcOptions { parity: in_project, refill, without_libraries: !in_project };
+    let mut judge = Judge::new(sandbox, files, path, checks, &original, progress);
     let mut work = Work {
         original: text.into(),
         project: beside("kicad_pro"),
@@ -83,16 +77,17 @@ async fn attempt(work: &mut Work, judge: &mut Judge<'_>) -> Result<(Finished, bo
         let finished = judge.check(&routed).await?;
         let (filled, clean) = (finished.routed.text.clone(), finished.faults() == 0);
         // What the router itself left open on a net without a pour, no fill can change.
-        let parted = finished.routed.open.iter().any(|open| judge.original.pours().any(|zone| zone.net == open.net));
+        let is_poured = |open: &Open| judge.original.pours().any(|zone| zone.net == open.net);
+        let maybe_parted = overlooks_opens(&finished.report) || finished.routed.open.iter().any(is_poured);
         let starved: Vec<Point> = finished.starved().collect();
         keep_better(&mut best, finished);
-        if !poured || clean {
+        if !poured || clean && !maybe_parted {
             break;
         }
         let mut text = filled.clone();
         routed.text = work
             .run(move |job, original, clock| {
-                if parted {
+                if maybe_parted {
                     let options = Options { stitch: false, ..job.options.clone() };
                     text = Job { options: &options, ..job }.route(&text, Some(Pours::Filled), clock)?.text;
                 }

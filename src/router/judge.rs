@@ -117,6 +117,11 @@ fn mark(violation: &Violation) -> Mark {
     (violation.kind.clone(), violation.items.iter().map(|item| (item.description.clone(), item.at)).collect())
 }
 
+/// Whether the project has switched off KiCad's test for open connections.
+pub fn overlooks_opens(report: &Report) -> bool {
+    report.ignored.iter().any(|kind| kind == UNCONNECTED)
+}
+
 pub fn is_wiring(item: &Item) -> bool {
     ["Track", "Via"].iter().any(|kind| item.description.starts_with(kind))
 }
@@ -176,7 +181,7 @@ impl<'a> Judge<'a> {
             .filter(|found| found.kind == UNCONNECTED)
             .map(|found| open(&board, found))
             .collect();
-        if report.ignored.iter().any(|kind| kind == UNCONNECTED) {
+        if overlooks_opens(&report) {
             open.clone_from(&routed.open);
         }
         let (tracks, vias) = settle::added(self.original, &board);

@@ -22,15 +22,11 @@ use tokio_util::sync::CancellationToken;
 use super::engine::{self, failed};
 use super::image::{LABEL, Recipe};
 use super::wire::{self, Request, Work};
-use super::{Output, Settings};
+use super::{BOARD_EDITOR, Output, Settings};
 use crate::{Error, Result};
 
 /// How long past a job's own limit the worker may stay silent.
 const GRACE: Duration = Duration::from_secs(120);
-
-/// Has the linker read KiCad's 200 libraries in while the worker starts. As with `ldd -r`, none of their code runs.
-const PREFETCH: &str = "LD_TRACE_LOADED_OBJECTS=1 LD_WARN=1 LD_BIND_NOW=1 LD_PRELOAD=/usr/bin/_pcbnew.kiface \
-                        kicad-cli >/dev/null 2>&1 & exec \"$@\"";
 
 type Answer = oneshot::Sender<Result<Output>>;
 type Inbox = mpsc::UnboundedReceiver<(Arc<Request>, Answer)>;
@@ -100,21 +96,13 @@ fn configuration(recipe: &Recipe, settings: &Settings) -> ContainerCreateBody {
     let words = |words: &[&str]| Some(words.iter().map(ToString::to_string).collect::<Vec<_>>());
     let memory = i64::from(settings.memory_mb) << 20;
     let scratch = format!("rw,noexec,nosuid,nodev,mode=1777,size={}", memory / 2);
+    // The linker reads KiCad's 200 libraries in while the worker starts. As with `ldd -r`, none of their code runs.
+    let link_only = format!("LD_TRACE_LOADED_OBJECTS=1 LD_WARN=1 LD_BIND_NOW=1 LD_PRELOAD={BOARD_EDITOR}");
+    let prefetch = format!(r#"{link_only} kicad-cli >/dev/null 2>&1 & exec "$@""#);
+    let worker = ["/usr/bin/python3", "-P", "-B", "-W", "ignore", "-c", &recipe.worker];
     ContainerCreateBody {
         image: Some(recipe.tag()),
-        entrypoint: words(&[
-            "/bin/sh",
-            "-c",
-            PREFETCH,
-            "sh",
-            "/usr/bin/python3",
-            "-P",
-            "-B",
-            "-W",
-            "ignore",
-            "-c",
-            &recipe.worker,
-        ]),
+        entrypoint: words(&[&["/bin/sh", "-c", &prefetch, "sh"], &worker[..]].concat()),
         user: Some("65534:65534".into()),
         working_dir: Some("/tmp".into()),
         // A fixed hash seed makes SKiDL's sets, and a script's, run in the same order each time.

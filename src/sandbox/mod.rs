@@ -27,7 +27,9 @@ use wire::{Request, Work};
 
 /// Where the image keeps KiCad's `symbols`, `footprints` and `demos`.
 pub const KICAD_FOLDER: &str = "/usr/share/kicad";
-/// Where the image keeps those symbols and footprints, with SKiDL's sources, as `.tar.gz`.
+/// The module that `kicad-cli` loads to work on a board.
+pub const BOARD_EDITOR: &str = "/usr/bin/_pcbnew.kiface";
+/// Where the image keeps KiCad's symbols and footprints, with SKiDL's sources, as `.tar.gz`.
 pub const CATALOG_FOLDER: &str = "/opt/catalog";
 /// The file that the driver runs.
 pub const SCRIPT_FILE: &str = "design.py";

@@ -15,14 +15,12 @@ pub use report::{Item, Report, Violation};
 
 use crate::circuit::Finding;
 use crate::files::Files;
-use crate::sandbox::{Ending, Job, Output, Sandbox};
+use crate::sandbox::{BOARD_EDITOR, Ending, Job, Output, Sandbox};
 use crate::{Error, Result};
 
 /// Where every command writes, so that no file of the project is taken for a result.
 const OUT: &str = ".pipeline-out";
 const NEST: &str = ".pipeline-project/";
-/// Shell for the design rules check: the board editor's module links a third quicker with the program than after it.
-const PRELOAD: &str = r#"[ "$2" = drc ] && export LD_PRELOAD=/usr/bin/_pcbnew.kiface"#;
 
 /// The file of the same project with another extension: `a/x.kicad_pcb` for `a/x.kicad_sch`.
 pub fn sibling(path: &str, extension: &str) -> String {
@@ -45,11 +43,14 @@ async fn run(sandbox: &Sandbox, files: Files, arguments: &[&str], input: &str, a
     let depth = files.iter().map(|(path, _)| climbs(path)).max().unwrap_or_default();
     let nested = |path: &str| format!("{}{}", NEST.repeat(depth - climbs(path)), path.trim_start_matches("../"));
     let files = Files(files.0.into_iter().map(|(path, content)| (nested(&path), content)).collect());
-    let script = format!(
-        "cd ./{}\nmkdir -p {OUT} \"$KICAD_CONFIG_HOME/10.0\"\n{}\n{PRELOAD}\nexec kicad-cli \"$@\"",
-        nested(""),
-        tables::INSTALL
-    );
+    let script = [
+        &format!(r#"cd ./{} && mkdir -p {OUT} "$KICAD_CONFIG_HOME/10.0""#, nested("")),
+        tables::INSTALL,
+        // The board editor's module links a third quicker with the program than after it.
+        &format!(r#"[ "$2" = drc ] && export LD_PRELOAD={BOARD_EDITOR}"#),
+        r#"exec kicad-cli "$@""#,
+    ]
+    .join("\n");
     let path = format!("./{input}");
     let command = ["sh", "-c", &script, "sh"].into_iter().chain(arguments.iter().copied()).chain([path.as_str()]);
     let job = Job::new(command).files(files).collect(nested(&format!("{OUT}/**/*")));

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::access::Terminal;
 use super::clock::Clock;
-use super::cost::{BLOCKED, Costs, Prices};
+use super::cost::{BLOCKED, Costs, MAX_CROWDING, Prices};
 use super::grid::{Grid, Stamp};
 use super::lattice::{Span, TILE, merged, without};
 use super::obstacle::{NetId, Obstacles, Wire};
@@ -27,8 +27,6 @@ use crate::progress::Progress;
 const MAX_BATCH: usize = 8;
 /// The searchers of all threads together stay within this many bytes, unless there are only two.
 const SEARCH_MEMORY: usize = 300 << 20;
-/// Any dearer, and nets dodge each other by long detours that use up the room of a dense board.
-const MAX_CROWDING: f32 = 30.0;
 /// While a board does not improve, vias grow cheaper, down to this many lanes.
 const CHEAPEST_VIA: f32 = 8.0;
 /// After this many rounds without a better board, all branches within so many lanes of a conflict are routed again.

@@ -199,9 +199,14 @@ async fn ground_that_a_hatched_pour_misses_is_routed_after_all() {
     let pour = pour("GND", "F.Cu", [0.0, 0.0, 16.0, 9.0]).replace("(fill", hatched);
     let pour = pour.replace("(connect_pads", "(connect_pads yes");
     let files = files(&board(16.0, 9.0, &[pour, land("A", 1.0, 4.5, "GND"), land("B", 11.5, 4.5, "GND")]), "");
-    let routed = finish(&files, false).await.routed;
-    assert!(routed.length_mm > 0.0);
-    assert_clean(files, &routed.text).await;
+    let (mut lax, mut rules) = (files.clone(), project());
+    rules["board"]["design_settings"]["rule_severities"]["unconnected_items"] = "ignore".into();
+    lax.insert("b.kicad_pro", rules.to_string());
+    for routed_under in [&files, &lax] {
+        let routed = finish(routed_under, false).await.routed;
+        assert!(routed.length_mm > 0.0);
+        assert_clean(files.clone(), &routed.text).await;
+    }
 }
 
 #[tokio::test]
