@@ -15,6 +15,7 @@ const DECOUPLING_GAP: f32 = 2.6;
 /// From a converter's switch to its inductor: that copper radiates.
 const SWITCH_GAP: f32 = 3.5;
 const RESERVOIR: Farads = Farads(2e-6);
+const BULK: Farads = Farads(47e-6);
 const NO_LIMIT: f32 = 1e3;
 
 /// A piece, and one of its copper pads.
@@ -126,6 +127,7 @@ impl<'a> Wiring<'a> {
         self.crystals(&mut bonds);
         self.protection(&mut bonds);
         self.other_capacitors(&mut bonds);
+        self.bulk_at_inlets(&mut bonds);
         bonds
     }
 
@@ -250,6 +252,23 @@ impl<'a> Wiring<'a> {
                 exposed.filter_map(|pad| Some([pad, *self.peers(pad, |role| role == Role::Connector).first()?]));
             bonds
                 .extend(entries.min_by_key(|[pad, _]| self.members[self.net(*pad)].len()).map(|pads| loose(pads, 2.0)));
+        }
+    }
+
+    /// A bulk capacitor stands where its rail comes in through a diode or a fuse, so that the rail need not double back.
+    fn bulk_at_inlets(&self, bonds: &mut Vec<Bond>) {
+        let feeders = self.all(|role| matches!(role, Role::Diode | Role::Schottky | Role::Fuse));
+        for inlet in feeders.into_iter().flat_map(|feeder| self.own(feeder)) {
+            let is_plugged = |pad| !self.peers(pad, |role| role == Role::Connector).is_empty();
+            let Some(rail) = self.other_end(inlet).filter(|&end| self.duty(self.net(end)) == Duty::Rail) else {
+                continue;
+            };
+            if self.duty(self.net(inlet)) != Duty::Ground && is_plugged(inlet) && !is_plugged(rail) {
+                let is_bulk = |pad: &PadId| {
+                    self.pieces[pad.0].part.and_then(Part::capacitance).is_some_and(|value| value >= BULK)
+                };
+                bonds.extend(self.bypasses(rail).into_iter().find(is_bulk).map(|bulk| loose([bulk, rail], 1.5)));
+            }
         }
     }
 
